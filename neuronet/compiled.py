@@ -1,0 +1,64 @@
+"""How kernels are compiled and shared among threads.
+
+Kernels are serial and release the GIL. numba's own `parallel=True` kills forked workers under OpenMP, and aborts
+under its other layer when two Python threads call it.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import cache
+from typing import Any, TypeVar
+
+import numba
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first use, and keep the code on disk if any cache folder is writable."""
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
+
+
+def all_cores() -> int:
+    """The default number of threads: the cores that this process may use, or NUMBA_NUM_THREADS."""
+    return numba.config.NUMBA_NUM_THREADS
+
+
+@cache
+def _pool(process: int, workers: int) -> ThreadPoolExecutor:
+    # Keyed by process, because a forked child inherits a pool but not its threads.
+    return ThreadPoolExecutor(workers, thread_name_prefix="neuronet")
+
+
+def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job], threads: int | None = None) -> list[Result]:
+    """`[work(job) for job in jobs]`, with the calling thread as one of the workers. `work` must not call this."""
+    threads = threads or all_cores()
+    if threads == 1 or len(jobs) < 2:
+        return [work(job) for job in jobs]
+    results: list[Any] = [None] * len(jobs)
+    queue = enumerate(jobs)
+
+    def drain() -> None:
+        for index, job in queue:
+            results[index] = work(job)
+
+    helpers = [_pool(os.getpid(), threads - 1).submit(drain) for _ in range(min(threads, len(jobs)) - 1)]
+    try:
+        drain()
+    finally:
+        helpers = [helper for helper in helpers if not helper.cancel()]
+        wait(helpers)
+    for helper in helpers:
+        helper.result()
+    return results
+
+
+def spans(count: int, size: int) -> list[tuple[int, int]]:
+    """Cut `range(count)` into (start, stop) pieces of at most `size`."""
+    return [(start, min(start + size, count)) for start in range(0, count, size)]

@@ -1,0 +1,1 @@
+"""Images, data sets, synthetic symbols and scenes, and model files."""

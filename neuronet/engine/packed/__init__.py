@@ -1,0 +1,1 @@
+"""The packed back end: 64 units a word."""

@@ -1,0 +1,1 @@
+"""Plots. Nothing here needs a display."""
