@@ -1,0 +1,86 @@
+"""`load_data`: from whatever a command takes as DATA to a `Dataset`."""
+
+import os
+import warnings
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from neuronet.data.archive import read_arrays
+from neuronet.data.files import FilePath, cause, reading
+from neuronet.data.folders import read_folder
+from neuronet.data.idx import IMAGES, PARTS, find_idx, read_idx_folder, read_idx_pair
+from neuronet.data.images import load_images
+from neuronet.data.named import NAMED
+from neuronet.data.record import Dataset, numbered
+from neuronet.errors import DataError, unknown
+
+__all__ = ["Dataset", "load_data"]
+
+
+def load_data(source: FilePath | Sequence[FilePath], part: str = "train") -> Dataset:
+    """Read one source, or join several in order.
+
+    A source is an image file, a folder of images or of class folders, an .npz file, IDX files, or the name of a data
+    set. `part` is "train" or "test", for the sources that have both; "mnist:test" overrides it.
+    """
+    sources = [source] if isinstance(source, str | os.PathLike) else list(source)
+    if part not in PARTS:
+        raise unknown("part", part, PARTS)
+    if not sources:
+        raise DataError("no data was given")
+    try:
+        sets = [_load(os.fspath(each), part) for each in sources]
+    except OSError as error:  # Listing a folder; files report for themselves.
+        raise DataError(f"{error.filename}: {cause(error)}") from error
+    return sets[0] if len(sets) == 1 else _join(sources, sets)
+
+
+def _load(source: str, part: str) -> Dataset:
+    path = Path(source)
+    if not source or not path.exists():
+        return _named(source, part)
+    if path.is_dir():
+        return read_idx_folder(path, part) if find_idx(path) else read_folder(path, part)
+    if path.suffix.lower() == ".npz":
+        return _npz(source)
+    if IMAGES.fullmatch(path.name):
+        return read_idx_pair(source, path, find_idx(path.parent).get(path))
+    return Dataset(load_images([source]), None, [source])
+
+
+def _named(source: str, part: str) -> Dataset:
+    name, colon, own_part = source.lower().partition(":")
+    if name not in NAMED:
+        raise DataError(f"{source or repr(source)}: no such file, folder or data set ({', '.join(NAMED)})")
+    if colon and own_part not in PARTS:
+        raise DataError(f"{source}: the parts are {name}:train and {name}:test")
+    return NAMED[name](own_part or part)
+
+
+def _npz(source: str) -> Dataset:
+    with reading(source, "an .npz file") as file, zipfile.ZipFile(file) as archive:
+        found = [name.removesuffix(".npy") for name in archive.namelist()]
+        if "images" not in found:
+            raise DataError(f"{source}: expected arrays named images and labels; found {', '.join(found) or 'none'}")
+        wanted = [name for name in found if name in ("images", "labels")]
+        if others := [name for name in found if name not in wanted]:
+            warnings.warn(f"{source}: skipped arrays other than images and labels: {', '.join(others)}", stacklevel=2)
+        arrays = read_arrays(source, archive, wanted)
+        if arrays["images"].dtype.kind == "U":  # `load_images` would open these as paths.
+            raise DataError(f"{source}: images must hold pixels, not text")
+        return numbered(source, load_images(arrays["images"], source), arrays.get("labels"))
+
+
+def _join(sources: Sequence[FilePath], sets: list[Dataset]) -> Dataset:
+    def joined(field: str) -> np.ndarray | None:
+        values = [getattr(each, field) for each in sets]
+        lacking = [source for source, value in zip(sources, values, strict=True) if value is None]
+        if 0 < len(lacking) < len(sets):
+            warnings.warn(f"{lacking[0]}: has no {field}, so those of the other sources are not used", stacklevel=2)
+        return None if lacking else np.concatenate(values)
+
+    images = load_images([image for each in sets for image in each.images])
+    return Dataset(images, joined("labels"), [name for each in sets for name in each.names], joined("anchors"))

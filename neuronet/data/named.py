@@ -1,0 +1,66 @@
+"""Data sets known by name: read from the folder in NEURONET_DATA, downloaded, or made on the spot."""
+
+import gzip
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from neuronet.data.files import cause, reading
+from neuronet.data.idx import read_idx_pair
+from neuronet.data.images import load_images
+from neuronet.data.record import Dataset, numbered
+from neuronet.data.symbols import make_symbols
+from neuronet.errors import DataError
+
+URLS = {
+    "mnist": "https://storage.googleapis.com/cvdf-datasets/mnist/",
+    "usps": "https://hastie.su.domains/ElemStatLearn/datasets/",
+}
+SHA256 = {
+    "train-images-idx3-ubyte.gz": "440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609",
+    "train-labels-idx1-ubyte.gz": "3552534a0a558bbed6aed32b30c495cca23d567ec52cac8be1a0730e8010255c",
+    "t10k-images-idx3-ubyte.gz": "8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6",
+    "t10k-labels-idx1-ubyte.gz": "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6",
+    "zip.train.gz": "66ebf231ab51f2cf6ac1a892d0f98ccffee1079d7a5db638c1f11f366046ca16",
+    "zip.test.gz": "8dacc3c6e136af6c3488de9e5113a7daf140c8c2f1f0b61c54ee02f03f1a962f",
+}
+
+
+def fetch(name: str, file: str) -> Path:
+    """One file of a named set: the user's copy if there is one, else a checked download kept in the user's cache."""
+    if (root := os.environ.get("NEURONET_DATA")) and (own := Path(root, name, file).expanduser()).exists():
+        return own
+    import pooch
+
+    url = URLS[name] + file
+    advice = f"try again, or put the file in $NEURONET_DATA/{name}/"
+    try:
+        return Path(pooch.retrieve(url, f"sha256:{SHA256[file]}", file, pooch.os_cache("neuronet") / name))
+    except OSError as error:
+        raise DataError(f"{name}: cannot download {url} ({cause(error)}); {advice}") from error
+    except ValueError as error:
+        raise DataError(f"{name}: the download of {url} has the wrong checksum; {advice}") from error
+
+
+def _mnist(part: str) -> Dataset:
+    prefix = "train" if part == "train" else "t10k"
+    images, labels = (fetch("mnist", f"{prefix}-{kind}-ubyte.gz") for kind in ("images-idx3", "labels-idx1"))
+    return read_idx_pair(f"mnist:{part}", images, labels)
+
+
+def _usps(part: str) -> Dataset:
+    path = fetch("usps", f"zip.{part}.gz")
+    with reading(path, "USPS digits") as file, gzip.open(file, "rt") as text:
+        table = np.loadtxt(text, ndmin=2)
+        pixels = (table[:, 1:].reshape(len(table), 16, 16) + 1) / 2
+    return numbered(f"usps:{part}", load_images(pixels, str(path)), table[:, 0])
+
+
+def _symbols(part: str) -> Dataset:
+    data = make_symbols(32, seed=0) if part == "train" else make_symbols(50, seed=1)
+    return replace(data, names=[f"symbols:{part}[{index}]" for index in range(len(data))])
+
+
+NAMED = {"mnist": _mnist, "usps": _usps, "symbols": _symbols}
