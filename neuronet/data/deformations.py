@@ -7,9 +7,9 @@ import numpy as np
 SIDE = 32
 ROTATION = 0.3
 LOG_SCALE = LOG_SKEW = 0.5 / 3
-WAVELET = "db3"
+WAVELET = "db6"  # The smoothest that the book offers; its default, db3, leaves kinks at this size.
 BEND = 1.0  # Pixels: the root mean square displacement along each axis. Chosen by eye.
-DECAY = 0.5  # The finer level of wavelets has this fraction of the coarser one's standard deviation.
+DECAY = 0.25  # The finer level of wavelets has this fraction of the coarser one's standard deviation.
 
 
 def random_maps(count: int, random: np.random.Generator) -> np.ndarray:
@@ -31,10 +31,8 @@ def _basis() -> np.ndarray:
     """The x and the y of each pixel, then the 4x4 coarsest periodic Daubechies wavelets, less the constant one."""
     import pywt
 
-    levels = [np.zeros(1)] + [np.zeros(1 << level) for level in range(SIDE.bit_length() - 1)]
-
     def wave(level: int, shift: int, detail: bool) -> np.ndarray:
-        coefficients = [np.zeros(1 << level), *(np.zeros_like(each) for each in levels[level + 1 :])]
+        coefficients = [np.zeros(1 << each) for each in (level, *range(level, SIDE.bit_length() - 1))]
         coefficients[detail][shift] = 1
         return pywt.waverec(coefficients, WAVELET, mode="periodization")
 

@@ -7,9 +7,10 @@ are either drawn from another font or left out. Names are in lower case, since s
 
 from string import ascii_lowercase, digits
 
-# In Computer Modern these would be twins of 0, O, C, S, 1 and I.
+# In Computer Modern these would be near twins of O, I, C and S.
 _VARIANTS = {
     "0": ("DejaVuSansMono", "0"),
+    "1": ("cmss10", "1"),
     "c": ("STIXGeneral", "𝔠"),
     "l": ("STIXGeneralItalic", "ℓ"),
     "o": ("STIXGeneralBolIta", "o"),
@@ -20,21 +21,21 @@ _LOWER_GREEK = """
     tau=τ phi=ϕ varphi=φ chi=χ psi=ψ omega=ω vartheta=ϑ varpi=ϖ varsigma=ς
 """
 _UPPER_GREEK = """
-    upper-gamma=Γ upper-delta=Δ upper-lambda=Λ upper-xi=Ξ upper-pi=Π upper-sigma=Σ upper-upsilon=Υ upper-phi=Φ
-    upper-psi=Ψ upper-omega=Ω
+    upper-gamma=Γ upper-delta=Δ upper-xi=Ξ upper-pi=Π upper-sigma=Σ upper-upsilon=Υ upper-phi=Φ upper-psi=Ψ
+    upper-omega=Ω
 """
 _SIGNS = """
     aleph=ℵ beth=ℶ hbar=ħ wp=℘ Re=ℜ Im=ℑ partial=∂ infty=∞ nabla=∇ forall=∀ exists=∃ nexists=∄ neg=¬ emptyset=∅
     angle=∠ measuredangle=∡ sphericalangle=∢ top=⊤ bot=⊥ flat=♭ natural=♮ sharp=♯ clubsuit=♣ diamondsuit=♢
-    heartsuit=♡ spadesuit=♠ dagger=† ddagger=‡ section=§ paragraph=¶ copyright=© pounds=£ yen=¥ cent=¢
-    checkmark=✓ maltese=✠ mho=℧ surd=√ ampersand=& at=@ percent=% dollar=$ question=? questiondown=¿
-    exclamation=! lbrace={ rbrace=} lbracket=[ rbracket=] langle=⟨ rangle=⟩ ae=æ oe=œ eszett=ß eth=ð
+    heartsuit=♡ spadesuit=♤ male=♂ female=♀ dagger=† ddagger=‡ section=§ paragraph=¶ copyright=© pounds=£ yen=¥
+    cent=¢ maltese=✠ mho=℧ surd=√ ampersand=& at=@ percent=% dollar=$ question=? questiondown=¿ exclamation=!
+    lbrace={ rbrace=} lbracket=[ rbracket=] langle=⟨ rangle=⟩ ae=æ oe=œ eszett=ß eth=ð
 """
 _OPERATORS = """
-    plus=+ pm=± mp=∓ times=× div=÷ ast=∗ star=⋆ cap=∩ cup=∪ uplus=⊎ sqcap=⊓ sqcup=⊔ vee=∨ wedge=∧ wr=≀ oplus=⊕
+    plus=+ pm=± mp=∓ times=× div=÷ ast=∗ star=⋆ cap=∩ cup=∪ uplus=⊎ sqcap=⊓ sqcup=⊔ wedge=∧ wr=≀ oplus=⊕
     ominus=⊖ otimes=⊗ odot=⊙ boxplus=⊞ boxtimes=⊠ boxdot=⊡ dotplus=∔ ltimes=⋉ rtimes=⋊ bowtie=⋈ divideontimes=⋇
     veebar=⊻ barwedge=⊼ curlyvee=⋎ curlywedge=⋏ doublecap=⋒ doublecup=⋓ triangleleft=◁ triangleright=▷
-    blacktriangle=▴ blacktriangledown=▾ blacksquare=■ int=∫ iint=∬ oint=∮ coprod=∐
+    blacktriangle=▴ blacktriangledown=▾ blacksquare=■ oint=∮
 """
 _RELATIONS = """
     equal== neq=≠ less=< greater=> leq=≤ geq=≥ ll=≪ gg=≫ equiv=≡ sim=∼ simeq=≃ approx=≈ cong=≅ asymp=≍ doteq=≐
@@ -64,5 +65,5 @@ GLYPHS: dict[str, tuple[str, str]] = {
     **_VARIANTS,
     **_listed("STIXGeneralItalic", _LOWER_GREEK),
     **_listed("STIXGeneral", _UPPER_GREEK + _SIGNS + _OPERATORS + _RELATIONS + _ARROWS),
-    **{f"cal-{letter}": ("cmsy10", letter.upper()) for letter in "abdefghkmnq"[:7]},
+    **{f"cal-{letter}": ("cmsy10", letter.upper()) for letter in "abdfghkmnqr"},
 }

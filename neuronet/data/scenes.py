@@ -44,14 +44,14 @@ def make_scene(
         raise SettingError(f"scales must be (smallest, largest) and above 0, not {scales}")
     random = np.random.default_rng(seed)
     crops = load_images(objects, "objects") if len(objects) else []
-    factors = np.exp(random.uniform(*np.log(scales), size=(len(crops), 1)))
+    factors = np.exp(random.uniform(np.log(scales[0]), np.log(scales[1]), size=(len(crops), 1)))
     sizes = np.rint(np.reshape([crop.shape for crop in crops], (-1, 2)) * factors).astype(int).clip(1)
     corners = _places(sizes, shape, random)
 
     image = np.zeros(shape, np.uint8)
     for crop, (top, left), (rows, columns) in zip(crops, corners, sizes, strict=True):
         resized = Image.fromarray(crop).resize((columns, rows), Image.Resampling.BICUBIC)
-        image[top : top + rows, left : left + columns] = resized
+        image[top : top + rows, left : left + columns] = np.asarray(resized)
     if clutter:
         sources = load_images(objects if clutter_from is None else clutter_from, "clutter_from")
         for index in random.integers(len(sources), size=clutter):
