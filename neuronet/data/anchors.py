@@ -36,6 +36,8 @@ def read_anchors(path: Path) -> dict[str, np.ndarray]:
                 raise DataError(f"{where}: expected {LAYOUT}, with the name of an image first, not {','.join(cells)!r}")
             _check_header(where, cells)
             continue
+        if len(cells) > 7 and math.isnan(_number(cells[7])):  # Notes. A seventh number may be a split decimal.
+            cells = cells[:7]
         if len(cells) != 7:
             raise DataError(f"{where}: expected six numbers after the file name ({LAYOUT}), not {len(cells) - 1}")
         if wrong := [cell for cell in cells[1:] if not math.isfinite(_number(cell))]:

@@ -25,7 +25,7 @@ _UPPER_GREEK = """
     upper-omega=Ω
 """
 _SIGNS = """
-    aleph=ℵ beth=ℶ hbar=ħ wp=℘ Re=ℜ Im=ℑ partial=∂ infty=∞ nabla=∇ forall=∀ exists=∃ nexists=∄ neg=¬ emptyset=∅
+    aleph=ℵ beth=ℶ hbar=ħ wp=℘ re=ℜ im=ℑ partial=∂ infty=∞ nabla=∇ forall=∀ exists=∃ nexists=∄ neg=¬ emptyset=∅
     angle=∠ measuredangle=∡ sphericalangle=∢ top=⊤ bot=⊥ flat=♭ natural=♮ sharp=♯ clubsuit=♣ diamondsuit=♢
     heartsuit=♡ spadesuit=♤ male=♂ female=♀ dagger=† ddagger=‡ section=§ paragraph=¶ copyright=© pounds=£ yen=¥
     cent=¢ maltese=✠ mho=℧ surd=√ ampersand=& at=@ percent=% dollar=$ question=? questiondown=¿ exclamation=!
