@@ -51,13 +51,6 @@ def add_clutter(
             paste_anywhere(canvases, pieces[:, turn], random)
 
 
-def check_counts(**counts: int) -> None:
-    """Refuse, by its name, any argument that is not a whole number of 0 or more."""
-    for name, count in counts.items():
-        if not isinstance(count, int | np.integer) or count < 0:
-            raise SettingError(f"{name} must be a whole number, 0 or more, not {count!r}")
-
-
 def size_text(shape: Sequence[int]) -> str:
     """A shape as rows x columns."""
     return "x".join(map(str, shape))

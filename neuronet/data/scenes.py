@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from neuronet.data.clutter import add_clutter, check_counts, cut_pieces, paste_anywhere, size_text
+from neuronet.data.clutter import add_clutter, cut_pieces, paste_anywhere, size_text
 from neuronet.data.images import Images, load_images
-from neuronet.errors import DataError, SettingError
+from neuronet.errors import DataError, SettingError, require_whole
 
 ATTEMPTS = 50
 
@@ -37,7 +37,7 @@ def make_scene(
     Each is resized by a factor drawn log-uniformly from the range `scales`. Then `clutter` inked piece x piece crops
     of `clutter_from` (by default the objects) fall anywhere, on the objects too. They do not change the places.
     """
-    check_counts(clutter=clutter, piece=piece, seed=seed, rows=shape[0], columns=shape[1])
+    _check(shape, clutter, piece, seed)
     if len(labels) != len(objects):
         raise DataError(f"there are {len(objects)} objects but {len(labels)} labels")
     if not 0 < scales[0] <= scales[1] < np.inf:
@@ -67,7 +67,7 @@ def scatter(
     This makes translated and cluttered MNIST. Returns the stack, and the (row, column) of each image's upper left
     corner in it, which do not depend on `clutter`.
     """
-    check_counts(clutter=clutter, piece=piece, seed=seed, rows=shape[0], columns=shape[1])
+    _check(shape, clutter, piece, seed)
     stack = load_images(images)
     if isinstance(stack, list):
         raise DataError("images: to be scattered, they must all have one size")
@@ -81,6 +81,14 @@ def scatter(
         others = (np.arange(count)[:, None] + random.integers(1, count, size=(count, clutter))) % count
         add_clutter(canvases, stack, others, piece, random)
     return canvases, corners
+
+
+def _check(shape: tuple[int, int], clutter: int, piece: int, seed: int) -> None:
+    require_whole("the rows of shape", shape[0], 1)
+    require_whole("the columns of shape", shape[1], 1)
+    require_whole("clutter", clutter, 0)
+    require_whole("piece", piece, 1)
+    require_whole("seed", seed, 0)
 
 
 def _places(sizes: np.ndarray, shape: tuple[int, int], random: np.random.Generator) -> np.ndarray:

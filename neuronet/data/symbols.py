@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from neuronet.data.clutter import add_clutter, check_counts
+from neuronet.data.clutter import add_clutter
 from neuronet.data.deformations import SIDE, random_maps
 from neuronet.data.glyphs import GLYPHS
 from neuronet.data.record import Dataset, numbered
-from neuronet.errors import SettingError, unknown
+from neuronet.errors import SettingError, require_whole, unknown
 
 NAMES: tuple[str, ...] = tuple(GLYPHS)
 
@@ -33,9 +33,9 @@ def make_symbols(examples: int = 32, names: Sequence[str] = NAMES, seed: int = 0
     Each image also gets `clutter` 6x6 pieces of other symbols, drawn from all 293. The samples of a class depend on
     the seed and its name, not on which other classes are asked for.
     """
-    check_counts(examples=examples, seed=seed, clutter=clutter)
-    if not examples:
-        raise SettingError("examples must be at least 1")
+    require_whole("examples", examples, 1)
+    require_whole("seed", seed, 0)
+    require_whole("clutter", clutter, 0)
     names = _checked(names)
     sources = prototypes() if clutter else None
     images = np.empty((len(names), examples, SIDE, SIDE), np.uint8)
