@@ -193,7 +193,7 @@ def _ink(image: np.ndarray) -> np.ndarray:
     """How far each pixel of a picture stands out from its paper, whether darker or lighter; 0 for paper and noise."""
     # Averaging large pictures down saves time and quietens their noise.
     levels = np.asarray(Image.fromarray(image).reduce(max(1, max(image.shape) // 400)), np.float32)
-    rows, columns = np.indices(levels.shape, np.float32)
+    rows, columns = np.mgrid[: levels.shape[0], : levels.shape[1]]
     border = _border(levels)
     # Light is seldom even, so the paper is a plane, fitted to the part of the border that ink has not reached.
     distance = np.abs(border - np.percentile(border, 50, method="lower"))

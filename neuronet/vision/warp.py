@@ -234,7 +234,7 @@ def _unslant(images: np.ndarray, maps: np.ndarray, start: int, stop: int) -> Non
         for r in range(rows):
             ink_in_row = 0
             for c in range(columns):
-                ink = abs(np.int64(images[k, r, c]) - ground)
+                ink = abs(images[k, r, c] - ground)
                 ink_in_row += ink
                 masses[c] += ink
                 moments[c] += ink * r
