@@ -25,6 +25,11 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     return compiled
 
 
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A piece of a kernel, compiled into its callers and never called from Python."""
+    return numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+
+
 def all_cores() -> int:
     """The default number of threads: the cores that this process may use, or NUMBA_NUM_THREADS."""
     return numba.config.NUMBA_NUM_THREADS

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral, Real
 
 
 class NeuronetError(Exception):
@@ -28,3 +29,16 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> SettingError:
     if near := get_close_matches(str(name), names):
         return SettingError(f"unknown {kind} {name!r}; did you mean {' or '.join(near)}?")
     return SettingError(f"unknown {kind} {name!r}; there are {len(names)}, such as {', '.join(names[:8])}")
+
+
+def require_whole(name: str, value: object, low: int, high: int | None = None) -> None:
+    """Refuse anything but a whole number from `low` to `high`."""
+    if not isinstance(value, Integral) or int(value) < low or (high is not None and int(value) > high):
+        limits = f"of at least {low}" if high is None else f"from {low} to {high}"
+        raise SettingError(f"{name} must be a whole number {limits}, not {value!r}")
+
+
+def require_share(name: str, value: object) -> None:
+    """Refuse anything but a chance that the random streams can draw."""
+    if not isinstance(value, Real) or not 2**-16 <= float(value) <= 1:
+        raise SettingError(f"{name} must be from 1/65536 to 1, not {value!r}")

@@ -1,0 +1,51 @@
+"""What a back end must compute, and the part that clamps and selections make the same for all of them."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from neuronet.engine.nodes import Feed, Node, listed_units, unpack
+
+# The indices wanted along each axis: rows of the node's trials, maps or module units, image rows, image columns.
+Block = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
+
+class Backend(ABC):
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+
+    @abstractmethod
+    def above(self, node: Node, with_fields: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The units whose field is above the threshold, in the form of `Node.units`, and those fields if wanted."""
+
+    @abstractmethod
+    def fields(self, node: Node, block: Block) -> np.ndarray:
+        """The integer fields of a block of units."""
+
+    @abstractmethod
+    def fired(self, node: Node, block: Block) -> np.ndarray:
+        """The output of a block of units of a node that is not `listed`."""
+
+    @abstractmethod
+    def learn(self, feed: Feed, pre_rows: np.ndarray, post: Node, post_rows: np.ndarray, reverse: bool) -> None:
+        """Present the pairs of rows in order. `reverse` swaps on and off in `post`."""
+
+    def active(self, node: Node) -> np.ndarray:
+        if node.units is None and node.bits is not None:
+            node.units = listed_units(unpack(node.bits, node.stage.layer.size))
+        if node.units is None:
+            select = node.stage.layer.select
+            units, fields = self.above(node, with_fields=select is not None)
+            node.units = units if select is None else units[select.keep(units, fields, node.stage.key)]
+        return node.units
+
+    def outputs(self, node: Node, block: Block) -> np.ndarray:
+        if not node.listed:
+            return self.fired(node, block)
+        units = self.active(node)
+        axes, back = zip(*(np.unique(indices, return_inverse=True) for indices in block), strict=True)
+        for k, axis in enumerate(axes):
+            units = units[np.isin(units[:, k], axis)]
+        on = np.zeros([len(axis) for axis in axes], bool)
+        on[tuple(np.searchsorted(axis, units[:, k]) for k, axis in enumerate(axes))] = True
+        return on[np.ix_(*back)]

@@ -1,0 +1,117 @@
+"""The packed back end. Maps go to `MapRunner`, random synapses to `Plastic`; here are the modules."""
+
+import numpy as np
+
+from neuronet.compiled import spans
+from neuronet.engine.backend import Backend, Block
+from neuronet.engine.limits import require_memory
+from neuronet.engine.nodes import Feed, Node, listed_units, pack, unpack
+from neuronet.engine.packed.gating import centres, windows_of
+from neuronet.engine.packed.maps import MapRunner
+from neuronet.engine.packed.plastic import Plastic
+from neuronet.engine.wiring import Window
+
+_FIELDS_AT_ONCE = 1 << 24
+
+
+class Packed(Backend):
+    def __init__(self, threads: int) -> None:
+        super().__init__(threads)
+        self._maps, self._plastic = MapRunner(self, self.bits), Plastic(threads)
+
+    def _silent(self, node: Node) -> np.ndarray:
+        words = -(-node.stage.layer.size // 64)
+        require_memory(8 * words * len(node.trials), f"{node.stage.name} in {len(node.trials):,} trials")
+        return np.zeros((len(node.trials), words), np.uint64)
+
+    def bits(self, node: Node) -> np.ndarray:
+        """A module's activity, as (rows, words)."""
+        if node.bits is None:
+            bits = self._silent(node)
+            if node.listed:
+                trial, unit = self.active(node)[:, :2].T
+                np.bitwise_or.at(bits, (trial, unit >> 6), np.uint64(1) << (unit & 63).astype(np.uint64))
+            elif windows := windows_of(node, self):
+                for count, areas in windows.areas.items():
+                    self._maps.windows(windows.source, windows.window, count, areas, bits)
+            else:
+                for rows in self._chunks(node):
+                    bits[rows] = pack(self._module_fields(node, rows) > node.stage.threshold)
+            node.bits = bits
+        return node.bits
+
+    def _chunks(self, node: Node) -> list[np.ndarray]:
+        return [np.arange(*span) for span in spans(len(node.trials), _FIELDS_AT_ONCE // node.stage.layer.size or 1)]
+
+    def _module_fields(self, node: Node, rows: np.ndarray, units: np.ndarray | None = None) -> np.ndarray:
+        """(rows, units). The fields of a whole module are kept, for its output and its field are often both wanted."""
+        if node.fields is not None:
+            return _taken(_taken(node.fields, rows, 0), units, 1)
+        shape = len(rows), node.stage.layer.size if units is None else len(units)
+        parts = [self._input(node, feed, rows, units) for feed in node.feeds]
+        fields = np.broadcast_to(sum(parts[1:], parts[0]) if parts else 0, shape)
+        if _is_all(rows, len(node.trials)) and (units is None or _is_all(units, node.stage.layer.size)):
+            node.fields = fields
+        return fields
+
+    def _input(self, node: Node, feed: Feed, rows: np.ndarray, units: np.ndarray | None) -> np.ndarray:
+        """What one projection adds to the fields of a module; one column stands for all."""
+        link, pre, size = feed.link, feed.node, feed.node.stage.layer.size
+        sources = node.trials.rows_in(pre.trials)[rows]
+        if feed.synapses is not None:
+            return _taken(self._plastic.fields(link, feed.synapses, self.bits(pre), sources), units, 1)
+        if isinstance(link.wiring, Window):
+            areas, counts = centres(node, pre)[rows], np.zeros((), np.int64)
+            areas[:, 0] = np.arange(len(rows))
+            for count in range(len(link.wiring.regions[0])):
+                bits = np.zeros((len(rows), -(-node.stage.layer.size // 64)), np.uint64)
+                self._maps.windows(pre, link.wiring, count, areas, bits)
+                counts = counts + _taken(unpack(bits, node.stage.layer.size), units, 1)
+            return link.weight * counts
+        twins = size == node.stage.layer.size
+        wanted = units if twins and units is not None else np.arange(size)
+        if not pre.stage.layer.retinotopic:
+            counts = unpack(self.bits(pre)[sources])[:, wanted]
+        elif pre.listed:
+            trial, index = self.active(pre)[:, :2].T
+            counts = np.bincount(trial * size + index, minlength=len(pre.trials) * size).reshape(-1, size)
+            counts = counts[np.ix_(sources, wanted)]
+        else:
+            counts = self._maps.counts(pre, sources, wanted)
+        return link.weight * (counts if twins else counts.sum(axis=1, keepdims=True))
+
+    def above(self, node: Node, with_fields: bool) -> tuple[np.ndarray, np.ndarray]:
+        if node.stage.layer.retinotopic:
+            return self._maps.above(node, with_fields)
+        if not with_fields:
+            return listed_units(unpack(self.bits(node), node.stage.layer.size)), np.zeros(0, np.int64)
+        found, strengths = [np.zeros((0, 4), np.int64)], [np.zeros(0, np.int64)]
+        for rows in self._chunks(node):
+            fields = self._module_fields(node, rows)
+            on = fields > node.stage.threshold
+            found.append(listed_units(on) + (rows[0], 0, 0, 0))
+            strengths.append(fields[on])
+        return np.concatenate(found), np.concatenate(strengths)
+
+    def fields(self, node: Node, block: Block) -> np.ndarray:
+        if node.stage.layer.retinotopic:
+            return self._maps.block(node, block, fields=True)
+        return np.array(self._module_fields(node, block[0], block[1]))[..., None, None]
+
+    def fired(self, node: Node, block: Block) -> np.ndarray:
+        if node.stage.layer.retinotopic:
+            return self._maps.block(node, block, fields=False)
+        return _taken(unpack(self.bits(node)[block[0]], node.stage.layer.size), block[1], 1)[..., None, None]
+
+    def learn(self, feed: Feed, pre_rows: np.ndarray, post: Node, post_rows: np.ndarray, reverse: bool) -> None:
+        assert feed.synapses is not None
+        activities = (self.bits(feed.node), pre_rows), (self.bits(post), post_rows)
+        self._plastic.learn(feed.link, feed.synapses, *activities, reverse)
+
+
+def _is_all(indices: np.ndarray, count: int) -> bool:
+    return len(indices) == count and np.array_equal(indices, np.arange(count))
+
+
+def _taken(array: np.ndarray, indices: np.ndarray | None, axis: int) -> np.ndarray:
+    return array if indices is None or _is_all(indices, array.shape[axis]) else array.take(indices, axis)

@@ -1,0 +1,167 @@
+"""Threshold units as a circuit of Boolean gates on whole maps.
+
+A wire is a map seen from an offset, so shifting costs nothing, and a gate that was built once serves every shift of
+itself: all the boxes of one size around one edge map share their ORs.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from math import gcd
+
+Wire = tuple[int, int, int]  # its value at (r, c) is that of register [0] at (r + [1], c + [2])
+Term = tuple[int, Sequence[Wire]]  # synapses of one efficacy
+
+AND, OR, XOR, AND_NOT = range(4)
+EMPTY: Wire = (0, 0, 0)
+INSIDE: Wire = (1, 0, 0)  # on wherever there is image
+
+
+def shifted(wire: Wire, down: int, right: int) -> Wire:
+    return wire if wire == EMPTY else (wire[0], wire[1] + down, wire[2] + right)
+
+
+@dataclass(frozen=True)
+class Sum:
+    """A field as binary digits: `base + step * (digits[0] + 2 digits[1] + ...)`."""
+
+    digits: list[Wire]
+    step: int
+    base: int
+
+
+def logic(weights: Sequence[tuple[int, int]], threshold: int) -> str:
+    """The cheapest form of "the field is above the threshold", given (efficacy, number of synapses) pairs."""
+    most = sum(weight * count for weight, count in weights if weight > 0)
+    least = sum(weight * count for weight, count in weights if weight < 0)
+    if most <= threshold:
+        return "never"
+    if least > threshold:
+        return "always"
+    if least == 0:
+        weakest = min(weight for weight, _ in weights)
+        if weakest > threshold:
+            return "or"
+        if most - weakest <= threshold:
+            return "and"
+    return "count"
+
+
+@lru_cache(maxsize=4096)
+def _rectangles(offsets: frozenset[tuple[int, int]]) -> list[tuple[int, int, int, int]]:
+    """Cover the offsets with (top, left, height, width): runs along rows, then equal runs on top of each other."""
+    runs = set()
+    for row, column in offsets:
+        if (row, column - 1) not in offsets:
+            runs.add((row, column, next(n for n in range(1, len(offsets) + 1) if (row, column + n) not in offsets)))
+    return [
+        (row, column, next(n for n in range(1, len(runs) + 1) if (row + n, column, width) not in runs), width)
+        for row, column, width in sorted(runs)
+        if (row - 1, column, width) not in runs
+    ]
+
+
+class Circuit:
+    def __init__(self) -> None:
+        self.gates: dict[int, tuple[int, int, Wire]] = {}  # register -> (operation, register, wire)
+        self.registers = 2
+        self._known: dict[tuple[int, int, Wire], int] = {}
+        self._clean = {EMPTY[0], INSIDE[0]}  # registers that are off outside the image
+
+    def source(self) -> Wire:
+        """A new register, to be filled from outside."""
+        self.registers += 1
+        self._clean.add(self.registers - 1)
+        return (self.registers - 1, 0, 0)
+
+    def gate(self, operation: int, a: Wire, b: Wire) -> Wire:
+        if b == EMPTY:
+            return EMPTY if operation == AND else a
+        if a == EMPTY:
+            return EMPTY if operation in (AND, AND_NOT) else b
+        if a == b:
+            return a if operation in (AND, OR) else EMPTY
+        return self._wire(operation, a, b)
+
+    def _wire(self, operation: int, a: Wire, b: Wire) -> Wire:
+        # A register is laid out like its first operand, so the one that is not shifted goes first.
+        if operation != AND_NOT and a[1:] != (0, 0) and b[1:] == (0, 0):
+            a, b = b, a
+        gate = (operation, a[0], (b[0], b[1] - a[1], b[2] - a[2]))
+        if gate not in self._known:
+            register = self._known[gate] = self.registers
+            self.registers += 1
+            self.gates[register] = gate
+            if a[0] in self._clean and (operation in (AND, AND_NOT) or self.is_clean(gate[2])):
+                self._clean.add(register)
+        return (self._known[gate], a[1], a[2])
+
+    def is_clean(self, wire: Wire) -> bool:
+        return wire[0] in self._clean and wire[1:] == (0, 0)
+
+    def cleaned(self, wire: Wire) -> Wire:
+        """The wire with nothing outside the image, where the layer has no units."""
+        return wire if self.is_clean(wire) else self.gate(AND, INSIDE, wire)
+
+    def seen_from(self, wire: Wire, down: int, right: int) -> Wire:
+        """The same values on a wire with the given offset."""
+        return wire if wire == EMPTY or wire[1:] == (down, right) else self._wire(OR, (EMPTY[0], down, right), wire)
+
+    def _run(self, wire: Wire, length: int, down: int, right: int) -> Wire:
+        covered = 1
+        while covered < length:
+            more = min(covered, length - covered)
+            wire = self.gate(OR, wire, shifted(wire, more * down, more * right))
+            covered += more
+        return wire
+
+    def any_of(self, wires: Iterable[Wire]) -> Wire:
+        offsets = defaultdict(set)
+        for register, down, right in wires:
+            offsets[register].add((down, right))
+        result = EMPTY
+        for register, region in offsets.items():
+            for top, left, height, width in _rectangles(frozenset(region)):
+                box = self._run(self._run((register, 0, 0), width, 0, 1), height, 1, 0)
+                result = self.gate(OR, result, shifted(box, top, left))
+        return result
+
+    def total(self, terms: Sequence[Term]) -> Sum:
+        """The field, by carry-save adders. An inhibitory synapse counts as excitatory from the absence of its input."""
+        step = gcd(*(weight for weight, _ in terms)) or 1
+        columns: dict[int, list[Wire]] = defaultdict(list)
+        for weight, wires in terms:
+            counted = wires if weight > 0 else [self.gate(AND_NOT, INSIDE, wire) for wire in wires]
+            size = abs(weight) // step
+            for place in range(size.bit_length()):
+                columns[place] += counted if size >> place & 1 else []
+        digits: list[Wire] = []
+        while len(digits) in columns:
+            column = [wire for wire in columns[len(digits)] if wire != EMPTY]
+            digit, rest = column[0] if column else EMPTY, [*column[1:], EMPTY]
+            for a, b in zip(rest[::2], rest[1::2], strict=False):
+                half = self.gate(XOR, digit, a)
+                columns[len(digits) + 1].append(self.gate(OR, self.gate(AND, digit, a), self.gate(AND, half, b)))
+                digit = self.gate(XOR, half, b)
+            digits.append(digit)
+        return Sum(digits, step, sum(weight * len(wires) for weight, wires in terms if weight < 0))
+
+    def above(self, terms: Sequence[Term], threshold: int) -> Wire:
+        """Equation 11.1."""
+        form = logic([(weight, len(wires)) for weight, wires in terms], threshold)
+        wires = [wire for _, each in terms for wire in each]
+        if form in ("never", "always"):
+            return INSIDE if form == "always" else EMPTY
+        if form == "or":
+            return self.any_of(wires)
+        if form == "and":
+            result = wires[0]
+            for wire in wires[1:]:
+                result = self.gate(AND, result, wire)
+            return result
+        field = self.total(terms)
+        limit, result = (threshold - field.base) // field.step, EMPTY
+        for place, digit in enumerate(field.digits):  # from the lowest digit up
+            result = self.gate(AND if limit >> place & 1 else OR, result, digit)
+        return result

@@ -1,0 +1,212 @@
+"""The retinotopic half of the packed back end: questions about maps, answered by running circuits on patches."""
+
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from neuronet.compiled import in_threads, spans
+from neuronet.engine.backend import Backend, Block
+from neuronet.engine.limits import require_memory
+from neuronet.engine.nodes import SHARED, Node
+from neuronet.engine.packed.canvas import Canvas, Patch, patches, scratch
+from neuronet.engine.packed.circuit import EMPTY, shifted
+from neuronet.engine.packed.lowering import Lowering, Program, Upstream
+from neuronet.engine.packed.reading import BLOCK, find, gather
+from neuronet.engine.units import Input
+from neuronet.engine.wiring import Window
+
+_MAPS_AT_ONCE = 512
+_PROGRAMS_KEPT = 1024
+
+
+class MapRunner:
+    def __init__(self, backend: Backend, bits: Callable[[Node], np.ndarray]) -> None:
+        self._backend, self._bits = backend, bits
+        self._programs: dict[Hashable, Any] = {}
+
+    def _plans(
+        self, upstream: Upstream, rows: np.ndarray, question: Hashable, lower: Callable[[Lowering], Any]
+    ) -> Iterator[tuple[np.ndarray, Any]]:
+        """`rows` in groups that are primed alike, each with what `lower` makes of the group's circuit."""
+        root = upstream.nodes[0]
+        bits = [self._bits(module) for module in upstream.modules]
+        groups: dict[tuple[bytes, ...], Any] = {}
+        if all(module.trials.level == SHARED for module in upstream.modules):
+            groups[tuple(words.tobytes() for words in bits)] = rows
+        else:
+            sources = [root.trials.rows_in(module.trials) for module in upstream.modules]
+            for row in rows.tolist():
+                patterns = tuple(words[source[row]].tobytes() for words, source in zip(bits, sources, strict=True))
+                groups.setdefault(patterns, []).append(row)
+        for patterns, members in groups.items():
+            key = (upstream.structure(), patterns, question)
+            plan = self._programs.get(key)
+            if plan is None:
+                if len(self._programs) >= _PROGRAMS_KEPT:
+                    self._programs = {}
+                lowering = Lowering(upstream, [np.frombuffer(pattern, np.uint64) for pattern in patterns])
+                plan = self._programs[key] = lower(lowering)
+            yield np.asarray(members), plan
+
+    def _run(
+        self, program: Program, upstream: Upstream, jobs: list[Patch], read: Callable[[Canvas], Any], threads: int = 0
+    ) -> list[Any]:
+        for place in program.sources:
+            self._list(upstream.nodes[place])
+        return in_threads(lambda patch: read(Canvas(program, upstream, patch)), jobs, threads or self._backend.threads)
+
+    def _list(self, node: Node) -> None:
+        """Work out the units of a source, unless its function writes words itself."""
+        layer = node.stage.layer
+        if node.images is None or not isinstance(layer, Input):
+            self._backend.active(node)
+        elif node.units is None and not hasattr(layer.function, "words"):
+            each = [np.argwhere(layer.activity(image)) for image in node.images]
+            trials = np.repeat(np.arange(len(each)), [len(units) for units in each])
+            node.units = np.ascontiguousarray(np.column_stack([trials, np.concatenate(each)]))
+
+    def above(self, node: Node, with_fields: bool) -> tuple[np.ndarray, np.ndarray]:
+        def lower(lowering: Lowering) -> list[tuple[list[int], Program]]:
+            live = lowering.live(node)
+            return [part(live[start:stop], lowering.again()) for start, stop in spans(len(live), _MAPS_AT_ONCE)]
+
+        def part(maps: list[int], lowering: Lowering) -> tuple[list[int], Program]:
+            wires = []
+            for index in maps:
+                wires += [lowering.output(node, index), *(lowering.field(node, index) if with_fields else ())]
+            return maps, lowering.program(wires)
+
+        def read(canvas: Canvas, maps: list[int], program: Program) -> list[tuple[np.ndarray, np.ndarray]]:
+            found, at = [], 0
+            for index, (digits, step, base) in zip(maps, program.sums or [(0, 0, 0)] * len(maps), strict=True):
+                buffers = canvas.outputs[at : at + 1 + digits]
+                units, values = find(canvas.words, canvas.frame, canvas.patch.trials, index, buffers)
+                found.append((units, base + step * values if with_fields else values))
+                at += 1 + digits
+            return found
+
+        upstream, size = Upstream(node, through=True), node.stage.layer.size
+        found = [(np.zeros((0, 4), np.int64), np.zeros(0, np.int64))]
+        for rows, parts in self._plans(upstream, np.arange(len(node.trials)), ("above", with_fields), lower):
+            for maps, program in parts:
+                jobs = patches(program, node.trials, rows)
+                for each in self._run(program, upstream, jobs, partial(read, maps=maps, program=program)):
+                    found += each
+                if len(parts) > 1:
+                    expected = sum(len(values) for _, values in found) * 80
+                    require_memory(expected, f"a list of the active units of {node.stage.name}", "; probe a slice")
+        units, fields = (np.concatenate(each) for each in zip(*found, strict=True))
+        groups = units[:, 0] * size + units[:, 1]
+        if (groups[1:] < groups[:-1]).any():
+            order = np.argsort(groups, kind="stable")
+            units, fields = units[order], fields[order]
+        return units, fields
+
+    def _sweep(
+        self,
+        node: Node,
+        rows: np.ndarray,
+        maps: np.ndarray,
+        fields: bool,
+        keep: Callable[[Patch], bool],
+        take: Callable[[Patch, slice, np.ndarray], None],
+    ) -> None:
+        """Hand `take` the (trial, map, row, column) values of each patch, for a slice of `maps` at a time."""
+
+        def lower(lowering: Lowering, some: list[int]) -> Program:
+            if fields:
+                return lowering.program([digit for index in some for digit in lowering.field(node, index)])
+            live = set(lowering.live(node))
+            return lowering.program([lowering.output(node, index) if index in live else EMPTY for index in some])
+
+        def read(canvas: Canvas, part: slice, program: Program) -> None:
+            values = canvas.dense()
+            if fields:
+                digits, at = values, 0
+                values = np.zeros((len(digits), len(program.sums), *digits.shape[2:]), np.int64)
+                for k, (count, step, base) in enumerate(program.sums):
+                    values[:, k] = base + sum(digits[:, at + place] * (step << place) for place in range(count))
+                    at += count
+            take(canvas.patch, part, values)
+
+        upstream = Upstream(node, through=fields)
+        for start, stop in spans(len(maps), _MAPS_AT_ONCE):
+            some = maps[start:stop].tolist()
+            for group, program in self._plans(upstream, rows, (fields, *some), partial(lower, some=some)):
+                jobs = list(filter(keep, patches(program, node.trials, group)))
+                self._run(program, upstream, jobs, partial(read, part=slice(start, stop), program=program))
+
+    def block(self, node: Node, block: Block, fields: bool) -> np.ndarray:
+        """The fields or outputs of a block of units. Strips that hold none of its rows are skipped."""
+        trials, back = np.unique(block[0], return_inverse=True)
+        _, maps, rows, columns = block
+        result = np.zeros((len(trials), len(maps), len(rows), len(columns)), np.int64 if fields else bool)
+
+        def within(patch: Patch) -> np.ndarray:
+            return np.flatnonzero((rows >= patch.start) & (rows < patch.stop))
+
+        def take(patch: Patch, part: slice, values: np.ndarray) -> None:
+            places, here = np.searchsorted(trials, patch.trials), within(patch)
+            wanted = values[:, :, rows[here] - patch.start][..., columns]
+            result[:, part].swapaxes(1, 2)[places[:, None], here] = wanted.swapaxes(1, 2)
+
+        self._sweep(node, trials, maps, fields, lambda patch: bool(len(within(patch))), take)
+        return result if np.array_equal(trials, block[0]) else result[back]
+
+    def counts(self, node: Node, rows: np.ndarray, maps: np.ndarray) -> np.ndarray:
+        """How many units are on in each of `maps`, as (rows, maps)."""
+        trials, back = np.unique(rows, return_inverse=True)
+        counts, sums = np.zeros((len(trials), len(maps)), np.int64), []
+        self._sweep(node, trials, maps, False, bool, lambda *each: sums.append((*each[:2], each[2].sum(axis=(2, 3)))))
+        for patch, part, values in sums:
+            counts[np.searchsorted(trials, patch.trials), part] += values
+        return counts[back]
+
+    def windows(self, node: Node, window: Window, count: int, areas: np.ndarray, out: np.ndarray) -> None:
+        """OR into `out` the windows of `node` in which a unit is on when its region holds more than `count` units.
+
+        An area is (row of `out`, row of `node`, top, bottom, left, right), and stands for the window of each pixel.
+        """
+        assert window.region is not None
+        region, points = window.region, window.points
+        reach, highest, lowest = int(abs(region[:, 1]).max()), int(points[:, 0].min()), int(points[:, 0].max())
+
+        def lower(lowering: Lowering) -> Program:
+            # Even a one-pixel region is read outside the image, so its map must be empty there.
+            cleaned = (lowering.circuit.cleaned(lowering.output(node, index)) for index in range(node.stage.layer.size))
+            terms = [[(1, [shifted(wire, *move) for move in region.tolist()])] for wire in cleaned]
+            return lowering.program([lowering.circuit.above(term, count) for term in terms], sideways=reach)
+
+        def read(canvas: Canvas, program: Program, work: dict[int, np.ndarray]) -> None:
+            blocks = (canvas.stride >> 3) * -(-len(canvas.outputs) // 64)
+            turned, offset = scratch("turned", blocks * BLOCK, np.uint64), program.tape.offset
+            gather(
+                canvas.words, canvas.frame, canvas.outputs, offset, reach, points, work[id(canvas.patch)], turned, out
+            )
+
+        areas = areas[np.argsort(areas[:, 1], kind="stable")]
+        upstream = Upstream(node, through=False)
+        for rows, program in self._plans(upstream, np.unique(areas[:, 1]), (window, count), lower):
+            jobs, work, shared = [], {}, False
+            for patch in patches(program, node.trials, rows, lowest - highest):
+                mine = _areas_in(patch, areas)
+                if len(mine):
+                    start, stop = int(mine[:, 2].min()) + highest, int(mine[:, 3].max()) + lowest
+                    jobs.append(patch._replace(start=start, stop=stop))
+                    work[id(jobs[-1])] = mine
+            if len(jobs) > 1:
+                # Two threads must not write the same row.
+                shared = np.bincount(np.concatenate([each[:, 0] for each in work.values()])).max() > 1
+            self._run(program, upstream, jobs, partial(read, program=program, work=work), threads=int(shared))
+
+
+def _areas_in(patch: Patch, areas: np.ndarray) -> np.ndarray:
+    """The parts of areas, sorted by image, that lie in a patch, with the image given by its place there."""
+    first, last = areas[:, 1].searchsorted((patch.trials[0], patch.trials[-1] + 1))
+    mine = areas[first:last].copy()
+    places = patch.trials.searchsorted(mine[:, 1])
+    ours = patch.trials[places] == mine[:, 1]
+    mine[:, 1], mine[:, 2], mine[:, 3] = places, np.maximum(mine[:, 2], patch.start), np.minimum(mine[:, 3], patch.stop)
+    return mine[ours & (mine[:, 2] < mine[:, 3])]

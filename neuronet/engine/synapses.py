@@ -1,0 +1,72 @@
+"""The states of the synapses of one randomly wired projection."""
+
+from typing import Any
+
+import numpy as np
+
+from neuronet.compiled import in_threads, kernel
+from neuronet.engine.chance import coins, keyed, odds, stream
+from neuronet.engine.limits import require_memory
+from neuronet.engine.rules import Hebbian
+from neuronet.errors import DataError
+from neuronet.simd import aligned_zeros, chosen, filled, store
+
+
+class Synapses:
+    """One byte for each pair of units: 0 where there is no synapse, else its state plus 1.
+
+    `tiles[t, i, j]` is the synapse from unit i to unit 64 t + j, so an active input reaches 64 units in one cache
+    line. They are made on first use.
+    """
+
+    def __init__(self, name: str, pre: int, post: int, share: float, rule: Hebbian | None, seed: int) -> None:
+        self.name, self.pre, self.post, self.share, self.rule = name, pre, post, share, rule
+        self.shape = (-(-post // 64), pre, 64)
+        self.wiring_key, self.learning_key = stream(seed, f"{name} wiring"), stream(seed, f"{name} learning")
+        self.presentations = 0
+        self.version = 0  # rises with every change
+        self.derived: dict[Any, np.ndarray] = {}  # what a back end made from the present states
+        self._tiles: np.ndarray | None = None
+
+    @property
+    def tiles(self) -> np.ndarray:
+        if self._tiles is None:
+            tiles = self._allocate()
+            first, chance = 1 + (self.rule.start if self.rule else 0), odds(self.share)
+            in_threads(
+                lambda t: _wire(tiles[t].ravel(), self.wiring_key, t, min(64, self.post - 64 * t), chance, first),
+                range(len(tiles)),
+            )
+            self._tiles = tiles
+        return self._tiles
+
+    def _allocate(self) -> np.ndarray:
+        size = self.shape[0] * self.pre * 64
+        require_memory(size, f"the synapses of {self.name}")
+        return aligned_zeros(size, np.uint8).reshape(self.shape)
+
+    def read(self, post: np.ndarray, pre: np.ndarray) -> np.ndarray:
+        """The stored bytes, as (post, pre)."""
+        return self.tiles[post[:, None] >> 6, pre, post[:, None] & 63]
+
+    def restore(self, tiles: np.ndarray, presentations: int) -> None:
+        """Take a copy of stored states."""
+        top = self.rule.top if self.rule else 0
+        if tiles.shape != self.shape or tiles.dtype != np.uint8 or tiles.max() > top + 1:
+            raise DataError(f"the stored synapses of {self.name} do not fit the network")
+        self._tiles = self._allocate()
+        self._tiles[:] = tiles
+        self.presentations = presentations
+        self.changed()
+
+    def changed(self) -> None:
+        self.version += 1
+        self.derived = {}
+
+
+@kernel
+def _wire(tile: np.ndarray, key: int, index: int, units: int, chance: int, first: int) -> None:
+    real = ~np.uint64(0) >> np.uint64(64 - units)
+    for i in range(len(tile) // 64):
+        joined = coins(keyed(key, index), i, chance) & real
+        store(tile, 64 * i, chosen(joined, filled(np.uint8(first)), filled(np.uint8(0))))

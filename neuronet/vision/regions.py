@@ -1,0 +1,58 @@
+"""Regions: sets of (row, column) offsets, as (n, 2) integer arrays in reading order."""
+
+import numpy as np
+
+from neuronet.errors import require_whole
+
+# The directions 0, 45, 90 and 135 degrees of section 9.2, anticlockwise from the right.
+DIRECTIONS = ((0, 1), (-1, 1), (-1, 0), (-1, -1))
+
+
+def rectangle(top: int, left: int, bottom: int, right: int) -> np.ndarray:
+    """All offsets within the limits, both ends included."""
+    return np.mgrid[top : bottom + 1, left : right + 1].reshape(2, -1).T
+
+
+def box(side: int, centre: tuple[int, int] = (0, 0)) -> np.ndarray:
+    """A square around `centre`. An even side reaches one pixel further up and to the left."""
+    require_whole("the side of a box", side, 1)
+    top, left = centre[0] - side // 2, centre[1] - side // 2
+    return rectangle(top, left, top + side - 1, left + side - 1)
+
+
+def wedge(angle: float, half_width: float, radius: int) -> np.ndarray:
+    """The offsets within `radius` rows and columns, and within `half_width` radians of the direction `angle`."""
+    square = box(2 * radius + 1)
+    apart = np.angle(np.exp(1j * (np.arctan2(-square[:, 0], square[:, 1]) - angle)))
+    return square[(abs(apart) <= half_width + 1e-9) & square.any(axis=1)]
+
+
+def pair_wedges(radius: int) -> list[np.ndarray]:
+    """The four regions of the two-edge arrangements, as the book's disjoint wedges."""
+    return [wedge(k * np.pi / 4, np.pi / 8, radius) for k in range(4)]
+
+
+def pair_boxes(distance: int, side: int) -> list[np.ndarray]:
+    """The four regions of the two-edge arrangements, as boxes (section 12.3)."""
+    return [box(side, (distance * down, distance * right)) for down, right in DIRECTIONS]
+
+
+def pose_region(z: np.ndarray, scale: float, rotation: float) -> np.ndarray:
+    """B_z of equation 8.1: the pixels that z reaches when scaled by 1 +- `scale` and turned by +- `rotation`."""
+    point = complex(z[0], z[1])
+    # Half-pixel steps leave no holes.
+    scales = np.linspace(1 - scale, 1 + scale, 2 * int(2 * scale * abs(point) + 1) + 1)
+    turns = np.linspace(-rotation, rotation, 2 * int(2 * rotation * (1 + scale) * abs(point) + 1) + 1)
+    reached = np.unique(np.round(point * np.outer(scales, np.exp(1j * turns))))
+    return np.stack([reached.real, reached.imag], axis=1).astype(np.int64)
+
+
+def bounding_box(region: np.ndarray, margin: int = 0) -> np.ndarray:
+    """The smallest rectangle that holds `region` with `margin` pixels to spare."""
+    return rectangle(*(region.min(axis=0) - margin), *(region.max(axis=0) + margin))
+
+
+def grid_points(shape: tuple[int, int], stride: int = 1) -> np.ndarray:
+    """The locations z of a reference grid, as (rows, columns, 2) offsets from its centre, the pixel `shape // 2`."""
+    axes = [np.arange((size - 1) % stride // 2, size, stride) - size // 2 for size in shape]
+    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
