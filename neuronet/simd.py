@@ -149,3 +149,15 @@ def chosen(typing: Any, mask: Any, yes: Any, no: Any) -> Any:
 def ones_in(typing: Any, word: Any) -> Any:
     """The number of set bits."""
     return types.int64(types.uint64), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to fetch the cache line of `array[index]`. Any index is harmless."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address, word = _address(context, builder, array, values[0], values[1], Vector(8)), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        builder.call(get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *map(word, (0, 3, 1))])
+
+    return types.void(array, types.intp), emit

@@ -1,6 +1,7 @@
 """What a back end must compute, and the part that clamps and selections make the same for all of them."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +9,13 @@ from neuronet.engine.nodes import Feed, Node, listed_units, unpack
 
 # The indices wanted along each axis: rows of the node's trials, maps or module units, image rows, image columns.
 Block = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
+
+class Lesson(NamedTuple):
+    pre_rows: np.ndarray  # the row of each presentation in the two nodes
+    post_rows: np.ndarray
+    chance: int  # of each change, out of CERTAIN
+    reverse: bool  # swap on and off in the post-synaptic layer
 
 
 class Backend(ABC):
@@ -27,8 +35,8 @@ class Backend(ABC):
         """The output of a block of units of a node that is not `listed`."""
 
     @abstractmethod
-    def learn(self, feed: Feed, pre_rows: np.ndarray, post: Node, post_rows: np.ndarray, reverse: bool) -> None:
-        """Present the pairs of rows in order. `reverse` swaps on and off in `post`."""
+    def learn(self, feed: Feed, post: Node, lesson: Lesson) -> None:
+        """Change the synapses of `feed`, one presentation after another."""
 
     def active(self, node: Node) -> np.ndarray:
         if node.units is None and node.bits is not None:

@@ -8,8 +8,8 @@ from math import prod
 import numpy as np
 from scipy.sparse import csr_array
 
-from neuronet.engine.backend import Backend, Block
-from neuronet.engine.chance import odds, tosses
+from neuronet.engine.backend import Backend, Block, Lesson
+from neuronet.engine.chance import tosses
 from neuronet.engine.limits import require_memory
 from neuronet.engine.nodes import Feed, Node
 from neuronet.engine.units import Input
@@ -93,14 +93,14 @@ class Literal(Backend):
             strengths.append(field[on])
         return np.concatenate(found), np.concatenate(strengths)
 
-    def learn(self, feed: Feed, pre_rows: np.ndarray, post: Node, post_rows: np.ndarray, reverse: bool) -> None:
+    def learn(self, feed: Feed, post: Node, lesson: Lesson) -> None:
         link, synapses, rule = feed.link, feed.synapses, feed.link.projection.rule
         assert synapses is not None and rule is not None
         require_memory(_BYTES_PER_SYNAPSE * synapses.pre * synapses.post, f"the literal matrix of {synapses.name}")
         inputs, units = np.arange(synapses.pre), np.arange(synapses.post)
         activities = [
-            (self._output(feed.node, pre_row, inputs), self._output(post, post_row, units) ^ reverse)
-            for pre_row, post_row in zip(pre_rows, post_rows, strict=True)
+            (self._output(feed.node, pre_row, inputs), self._output(post, post_row, units) ^ lesson.reverse)
+            for pre_row, post_row in zip(lesson.pre_rows, lesson.post_rows, strict=True)
         ]
         stored = csr_array(synapses.read(units, inputs)).tocoo()
         b, a, state = stored.row.astype(np.int64), stored.col, stored.data.astype(np.int64) - 1
@@ -108,7 +108,7 @@ class Literal(Backend):
             field = csr_array((link.table[state + 1], (b, a)), shape=stored.shape) @ u.astype(np.int64)
             rises, falls = v & (field < link.gates[0]), ~v & (field > link.gates[1])
             change = u[a] * (rule.potentiation * rises[b] - rule.depression * falls[b])  # equations 11.3 and 11.8
-            change *= tosses(synapses.learning_key, presentation, b, (np.cumsum(u) - u)[a], odds(rule.chance))
+            change *= tosses(synapses.learning_key, presentation, b, (np.cumsum(u) - u)[a], lesson.chance)
             state = np.where((state + change >= 0) & (state + change <= rule.top), state + change, state)
         synapses.tiles[b >> 6, a, b & 63] = state + 1
         synapses.changed()

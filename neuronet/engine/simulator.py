@@ -7,15 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neuronet.compiled import all_cores
-from neuronet.engine.backend import Backend
+from neuronet.engine.backend import Backend, Lesson
 from neuronet.engine.build import Link, Stage, build
+from neuronet.engine.chance import odds
 from neuronet.engine.network import Network
 from neuronet.engine.nodes import ONCE, PER_GATE, PER_IMAGE, SHARED, Feed, Images, Node, Trials, pack, units_by_row
 from neuronet.engine.probes import LayerProbe, SynapseProbe
 from neuronet.engine.synapses import Synapses
 from neuronet.engine.units import Input
 from neuronet.engine.wiring import Random
-from neuronet.errors import DataError, SettingError, require_whole, unknown
+from neuronet.errors import DataError, SettingError, require_share, require_whole, unknown
 
 BACKENDS = {"packed": ("neuronet.engine.packed.backend", "Packed"), "literal": ("neuronet.engine.literal", "Literal")}
 _HORIZON = 40  # a longer chain of recipes is worked out and dropped, so that long runs keep no history
@@ -147,11 +148,11 @@ class Simulator:
             self._before = {pre: self._settled(now[pre]) for pre in self._delayed() if pre in now}
             self._swept = False
 
-    def learn(self, pre: str, post: str, *, reverse: bool = False) -> None:
+    def learn(self, pre: str, post: str, *, rate: float = 1, reverse: bool = False) -> None:
         """Present the trials in order to the synapses from `pre` to `post`, with both layers as they are at this step.
 
-        `post` is normally clamped, or driven by a teacher projection. `reverse` swaps its on and off, so that the
-        synapses unlearn what is shown.
+        `post` is normally clamped, or driven by a teacher projection. `rate` multiplies the rule's chance of each
+        change. `reverse` swaps on and off in `post`, so that the synapses unlearn what is shown.
         """
         link = self._link(pre, post)
         if link.projection.rule is None:
@@ -160,10 +161,12 @@ class Simulator:
         nodes, synapses = self._nodes(teaching=True), self.store[pre, post]
         if len(self) > 1 and any(each is synapses for name in (pre, post) for each, _ in nodes[name].versions):
             raise SettingError(f"{pre} -> {post} changes its own activity: clamp {post}, or show one image at a time")
-        rows = [self._trials.rows_in(nodes[name].trials) for name in (pre, post)]
+        require_share("rate", rate)
+        chance = max(odds(link.projection.rule.chance * rate), 1)
+        lesson = Lesson(self._trials.rows_in(nodes[pre].trials), self._trials.rows_in(nodes[post].trials), chance, reverse)
         # Earlier steps must keep what they computed with the old synapses.
         self._before = {name: self._settled(node, synapses) for name, node in self._before.items()}
-        self._backend.learn(Feed(link, nodes[pre], synapses), rows[0], nodes[post], rows[1], reverse)
+        self._backend.learn(Feed(link, nodes[pre], synapses), nodes[post], lesson)
         synapses.presentations += len(self)
         self._swept = False
 

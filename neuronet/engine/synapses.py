@@ -27,18 +27,31 @@ class Synapses:
         self.version = 0  # rises with every change
         self.derived: dict[Any, np.ndarray] = {}  # what a back end made from the present states
         self._tiles: np.ndarray | None = None
+        self._by_unit: np.ndarray | None = None
 
     @property
     def tiles(self) -> np.ndarray:
         if self._tiles is None:
-            tiles = self._allocate()
+            tiles, by_unit = self._allocate(), self._by_unit
             first, chance = 1 + (self.rule.start if self.rule else 0), odds(self.share)
-            in_threads(
-                lambda t: _wire(tiles[t].ravel(), self.wiring_key, t, min(64, self.post - 64 * t), chance, first),
-                range(len(tiles)),
-            )
-            self._tiles = tiles
+
+            def fill(t: int) -> None:
+                if by_unit is None:
+                    _wire(tiles[t].ravel(), self.wiring_key, t, min(64, self.post - 64 * t), chance, first)
+                else:
+                    tiles[t] = by_unit[64 * t : 64 * t + 64].T
+
+            in_threads(fill, range(len(tiles)))
+            self._tiles, self._by_unit = tiles, None
         return self._tiles
+
+    def by_unit(self) -> np.ndarray:
+        """The states moved to rows of (post, pre), for changing a few of one unit. Asking for `tiles` moves them back."""
+        if self._by_unit is None:
+            tiles, rows = self.tiles, self._allocate().reshape(-1, self.pre)
+            in_threads(lambda t: np.copyto(rows[64 * t : 64 * t + 64], tiles[t].T), range(len(tiles)))
+            self._tiles, self._by_unit = None, rows
+        return self._by_unit
 
     def _allocate(self) -> np.ndarray:
         size = self.shape[0] * self.pre * 64
@@ -47,6 +60,8 @@ class Synapses:
 
     def read(self, post: np.ndarray, pre: np.ndarray) -> np.ndarray:
         """The stored bytes, as (post, pre)."""
+        if self._by_unit is not None:
+            return self._by_unit[post[:, None], pre]
         return self.tiles[post[:, None] >> 6, pre, post[:, None] & 63]
 
     def restore(self, tiles: np.ndarray, presentations: int) -> None:
@@ -54,7 +69,7 @@ class Synapses:
         top = self.rule.top if self.rule else 0
         if tiles.shape != self.shape or tiles.dtype != np.uint8 or tiles.max() > top + 1:
             raise DataError(f"the stored synapses of {self.name} do not fit the network")
-        self._tiles = self._allocate()
+        self._tiles, self._by_unit = self._allocate(), None
         self._tiles[:] = tiles
         self.presentations = presentations
         self.changed()

@@ -208,12 +208,13 @@ def test_learning_agrees_whatever_the_batches(seed, threads):
     wiring, efficacy = Random(pick(rng, 0.2, 0.5, 1)), pick(rng, 1, 2, 3, 10, -1)
     network.connect("in", "out", wiring, efficacy, rule=random_rule(rng), inhibition=pick(rng, 0, 1, 0.5))
     pre, post, reverse = rng.random((12, inputs)) < rng.random(), rng.random((12, units)) < 0.3, rng.random() < 0.2
+    rate = pick(rng, 1, 1, 0.25)
     packed, literal = both(network, threads)
     for simulator, cuts in ((packed, [0, 1, 8, 12]), (literal, [0, 12])):
         for batch in map(slice, cuts, cuts[1:]):
             simulator.clamp("in", pre[batch])
             simulator.clamp("out", post[batch])
-            simulator.learn("in", "out", reverse=reverse)
+            simulator.learn("in", "out", rate=rate, reverse=reverse)
         simulator.release("out")
         simulator.clamp("in", pre[:3])
     np.testing.assert_array_equal(packed.synapses("in", "out")[...], literal.synapses("in", "out")[...])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from neuronet.compiled import spans
-from neuronet.engine.backend import Backend, Block
+from neuronet.engine.backend import Backend, Block, Lesson
 from neuronet.engine.limits import require_memory
 from neuronet.engine.nodes import Feed, Node, listed_units, pack, unpack
 from neuronet.engine.packed.gating import centres, windows_of
@@ -103,10 +103,9 @@ class Packed(Backend):
             return self._maps.block(node, block, fields=False)
         return _taken(unpack(self.bits(node)[block[0]], node.stage.layer.size), block[1], 1)[..., None, None]
 
-    def learn(self, feed: Feed, pre_rows: np.ndarray, post: Node, post_rows: np.ndarray, reverse: bool) -> None:
+    def learn(self, feed: Feed, post: Node, lesson: Lesson) -> None:
         assert feed.synapses is not None
-        activities = (self.bits(feed.node), pre_rows), (self.bits(post), post_rows)
-        self._plastic.learn(feed.link, feed.synapses, *activities, reverse)
+        self._plastic.learn(feed.link, feed.synapses, lesson, self.bits(feed.node), self.bits(post))
 
 
 def _is_all(indices: np.ndarray, count: int) -> bool:

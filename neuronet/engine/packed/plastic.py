@@ -1,25 +1,28 @@
 """Fields and learning of randomly wired synapses. Both read only the rows of the active inputs."""
 
+from functools import partial
 from math import gcd
 
 import numpy as np
 
 from neuronet.compiled import in_threads, spans
+from neuronet.engine.backend import Lesson
 from neuronet.engine.build import Link
-from neuronet.engine.chance import CERTAIN, odds
+from neuronet.engine.chance import CERTAIN
 from neuronet.engine.packed import synapse_kernels as kernels
+from neuronet.engine.rules import Hebbian
 from neuronet.engine.synapses import Synapses
 from neuronet.errors import SettingError
 from neuronet.simd import aligned_zeros
 
-_NO_LEVELS = np.zeros((0, 0), np.uint8)
 _INPUTS_AT_ONCE = 1 << 24
 
 
 class Curve:
     """The efficacy of each stored byte, in multiples of `unit`, as a sum of ramps that vectors can evaluate."""
 
-    def __init__(self, link: Link, inputs: int) -> None:
+    def __init__(self, link: Link, synapses: Synapses) -> None:
+        inputs = synapses.pre
         self.unit = gcd(*link.table.tolist()) or 1
         values = link.table // self.unit
         if int(abs(values).max()) * inputs >= 2**31 - 1:
@@ -29,8 +32,16 @@ class Curve:
         ramps = np.column_stack([starts, np.diff(starts, append=len(slopes)), slopes[starts]])
         self.ramps = np.ascontiguousarray(ramps[ramps[:, 2] != 0])  # rows of (first byte, length, slope)
         self.least = int(values.min())
-        self.few = int(values.max()) - self.least <= 3  # so two bits hold an efficacy
-        self.levels = (values - self.least).astype(np.uint8)
+        # Two bits hold an efficacy, and there are enough inputs for a copy in that form to pay.
+        self.coarse = int(values.max()) - self.least <= 3 and synapses.pre >= synapses.post
+        self._codes = (values - self.least if self.coarse else np.arange(len(values))).astype(np.uint8)
+
+    def changes(self, rule: Hebbian) -> np.ndarray:
+        """For falling and for rising: the byte that follows each stored byte, and the bits of its code that flip."""
+        stored = np.arange(rule.top + 2)
+        after = stored + np.array([[-rule.depression], [rule.potentiation]])
+        after = np.where((stored > 0) & (after > 0) & (after <= rule.top + 1), after, stored)
+        return np.stack([after, self._codes[after] ^ self._codes], axis=1).astype(np.uint8)
 
 
 class Plastic:
@@ -40,80 +51,71 @@ class Plastic:
 
     def _curve(self, link: Link, synapses: Synapses) -> Curve:
         if link not in self._curves:
-            self._curves[link] = Curve(link, synapses.pre)
+            self._curves[link] = Curve(link, synapses)
         return self._curves[link]
 
-    def _levels(self, curve: Curve, synapses: Synapses) -> np.ndarray:
-        """The efficacies at two bits each, 256 units a cache line, where that pays; else an empty array."""
-        if not curve.few or synapses.pre < synapses.post:
-            return _NO_LEVELS
-        if "levels" not in synapses.derived:
-            tiles = _flat(synapses)
-            levels = aligned_zeros(-(-len(tiles) // 4) * tiles.shape[1], np.uint8).reshape(-1, tiles.shape[1])
-            in_threads(
-                lambda block: kernels.make_levels(
-                    tiles[4 * block : 4 * block + 4], curve.ramps, curve.least, levels[block]
-                ),
-                range(len(levels)),
-                self._threads,
-            )
-            synapses.derived["levels"] = levels
-        return synapses.derived["levels"]
+    def _blocks(self, curve: Curve, synapses: Synapses) -> tuple[np.ndarray, kernels.Code]:
+        """What fields are summed from: two bits an efficacy where that is enough and pays, else the states."""
+        if "blocks" not in synapses.derived:
+            blocks = tiles = _flat(synapses)
+            if curve.coarse:
+                blocks = aligned_zeros(-(-len(tiles) // 4) * tiles.shape[1], np.uint8).reshape(-1, tiles.shape[1])
+
+                def make(block: int) -> None:
+                    kernels.make_levels(tiles[4 * block : 4 * block + 4], curve.ramps, curve.least, blocks[block])
+
+                in_threads(make, range(len(blocks)), self._threads)
+            synapses.derived["blocks"] = blocks
+        return synapses.derived["blocks"], (256 if curve.coarse else 64, curve.least, curve.ramps)
+
+    def _lists(self, bits: np.ndarray, rows: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        pieces = [rows[slice(*span)] for span in spans(len(rows), -(-len(rows) // self._threads))]
+        return in_threads(partial(kernels.list_active, bits), pieces, self._threads)
 
     def fields(self, link: Link, synapses: Synapses, bits: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The field that each of `rows` of `bits` gives each unit."""
-        curve, tiles = self._curve(link, synapses), _flat(synapses)
-        levels = self._levels(curve, synapses)
-        out = np.empty((len(rows), -(-len(tiles) // 4) * 256), np.int32)
+        curve = self._curve(link, synapses)
+        blocks, code = self._blocks(curve, synapses)
+        out = np.empty((len(rows), len(blocks) * code[0]), np.int32)
 
         def work(span: tuple[int, int]) -> None:
-            inputs, bounds = kernels.list_active(bits, rows[slice(*span)])
-            kernels.fields(tiles, levels, curve.ramps, curve.least, inputs, bounds, out[slice(*span)])
+            kernels.fields(blocks, code, *kernels.list_active(bits, rows[slice(*span)]), out[slice(*span)])
 
-        in_threads(work, spans(len(rows), min(-(-len(rows) // self._threads), 256) or 1), self._threads)
+        in_threads(work, spans(len(rows), min(-(-len(rows) // self._threads), 512) or 1), self._threads)
         return np.multiply(out[:, : synapses.post], curve.unit, dtype=np.int64)
 
-    def learn(
-        self,
-        link: Link,
-        synapses: Synapses,
-        pre: tuple[np.ndarray, np.ndarray],
-        post: tuple[np.ndarray, np.ndarray],
-        reverse: bool,
-    ) -> None:
-        """`pre` and `post` are (bits, the row of each presentation).
-
-        While the teacher is on, units learn independently: each thread streams all the examples past its own units.
-        """
-        rule, curve, tiles = link.projection.rule, self._curve(link, synapses), _flat(synapses)
+    def learn(self, link: Link, synapses: Synapses, lesson: Lesson, pre: np.ndarray, post: np.ndarray) -> None:
+        """While the teacher is on, units learn independently: a thread streams all the examples past its own units."""
+        rule, curve = link.projection.rule, self._curve(link, synapses)
         assert rule is not None
-        chance = odds(rule.chance)
-        # Few synapses change under a stochastic rule, so the two-bit copy is cheap to keep right.
-        levels = self._levels(curve, synapses) if chance < CERTAIN else _NO_LEVELS
-        gates = np.clip([-(-link.gates[0] // curve.unit), link.gates[1] // curve.unit], -(2**31), 2**31 - 1)
-        settings = (*gates.tolist(), rule.potentiation, rule.depression, rule.top, chance, int(reverse), synapses.post)
-        blocks = len(levels) or len(tiles)
-        jobs = spans(blocks, max(blocks // (16 * self._threads), 1))
-        try:
-            for start, stop in spans(len(pre[1]), max(_INPUTS_AT_ONCE // (synapses.pre // 16 + 8), 1)):
-                pieces = spans(stop - start, -(-(stop - start) // self._threads))
-                rows = [pre[1][start + first : start + last] for first, last in pieces]
-                lists = in_threads(lambda some: kernels.list_active(pre[0], some), rows, self._threads)
+        limits = np.clip([-(-link.gates[0] // curve.unit), link.gates[1] // curve.unit], -(2**31), 2**31 - 1).tolist()
+        gates, steps = (*limits, synapses.post, int(lesson.reverse)), (rule.potentiation, rule.depression, rule.top)
+        if lesson.chance == CERTAIN:
+            blocks, code = _flat(synapses), (64, curve.least, curve.ramps)
+        else:
+            blocks, code = self._blocks(curve, synapses)
+            by_unit, tables = synapses.by_unit(), curve.changes(rule)
 
-                def work(job: tuple[int, int], lists: list = lists, first: int = start) -> None:
-                    for inputs, bounds in lists:
-                        kernels.learn(
-                            tiles, levels, curve.ramps, curve.least, curve.levels, *job, inputs, bounds,
-                            post[0], post[1][first:], settings, synapses.learning_key, synapses.presentations + first,
-                        )  # fmt: skip
-                        first += len(bounds)
+        def work(span: tuple[int, int], first: int, lists: list[tuple[np.ndarray, np.ndarray]]) -> None:
+            for inputs, bounds in lists:
+                shown = gates, span, inputs, bounds, post[first:]
+                if lesson.chance == CERTAIN:
+                    kernels.learn_surely(blocks, code, steps, *shown)
+                else:
+                    draws = lesson.chance, synapses.learning_key, synapses.presentations + first
+                    kernels.learn_by_chance(by_unit, blocks, code, tables, *draws, *shown)
+                first += len(bounds)
 
-                in_threads(work, jobs, self._threads)
-        finally:
-            synapses.changed()
-        if len(levels):
-            synapses.derived["levels"] = levels
+        if not np.array_equal(lesson.post_rows, np.arange(len(post))):
+            post = post[lesson.post_rows]
+        jobs = spans(len(blocks), max(len(blocks) // (16 * self._threads), 1))
+        synapses.changed()
+        for start, stop in spans(len(post), _INPUTS_AT_ONCE // (synapses.pre // 16 + 8) or 1):
+            lists = self._lists(pre, lesson.pre_rows[start:stop])
+            in_threads(partial(work, first=start, lists=lists), jobs, self._threads)
+        if lesson.chance < CERTAIN:
+            synapses.derived["blocks"] = blocks
 
 
 def _flat(synapses: Synapses) -> np.ndarray:
-    return synapses.tiles.reshape(len(synapses.tiles), -1)
+    return synapses.tiles.reshape(synapses.shape[0], -1)

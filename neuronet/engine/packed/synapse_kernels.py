@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from neuronet.compiled import inlined, kernel
-from neuronet.engine.chance import CERTAIN, coins, keyed
+from neuronet.engine.chance import coins, keyed
 from neuronet.simd import (
     above,
     above_signed,
@@ -18,12 +18,30 @@ from neuronet.simd import (
     least,
     load,
     ones_in,
+    prefetch,
     store,
     trailing_zeros,
     widened,
 )
 
 _ALL = ~np.uint64(0)
+_AHEAD = 40  # lines are fetched this many inputs early
+
+Code = tuple[int, int, np.ndarray]  # how lines hold efficacies: units a line, the lowest level, the ramps
+Gates = tuple[int, int, int, int]  # rise below, fall above, the number of units, whether on and off are swapped
+
+
+@inlined
+def _list_bits(word: Any, first: int, out: np.ndarray, at: int, batch: int) -> int:
+    """Append the places of the set bits. A batch is written, wanted or not: a branch for each would be mispredicted."""
+    stop = at + ones_in(word)
+    while True:
+        for j in range(batch):
+            out[np.uint64(at + j)] = first + np.int64(trailing_zeros(word))
+            word &= word - np.uint64(1)
+        at += batch
+        if at >= stop:
+            return stop
 
 
 @kernel
@@ -33,7 +51,7 @@ def list_active(bits: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndar
     for row in rows:
         for i in range(bits.shape[1]):
             total += ones_in(bits[row, i])
-    inputs, bounds = np.empty(total + 8, np.uint32), np.empty((len(rows), 2), np.int64)
+    inputs, bounds = np.empty(total + _AHEAD, np.uint32), np.empty((len(rows), 2), np.int64)
     at = 0
     for k in range(len(rows)):
         bounds[k, 0] = at
@@ -45,21 +63,14 @@ def list_active(bits: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndar
             while busy:
                 i = first + np.int64(trailing_zeros(busy))
                 busy &= busy - np.uint64(1)
-                word = words[np.uint64(i)]
-                stop = at + ones_in(word)
-                # Eight at a time, wanted or not: a branch for each bit would be mispredicted.
-                while at < stop:
-                    for j in range(8):
-                        inputs[np.uint64(at + j)] = 64 * i + np.int64(trailing_zeros(word))
-                        word &= word - np.uint64(1)
-                    at += 8
-                at = stop
+                at = _list_bits(words[np.uint64(i)], 64 * i, inputs, at, 8)
         bounds[k, 1] = at
     return inputs, bounds
 
 
 @inlined
 def _line(lines: np.ndarray, inputs: np.ndarray, k: int) -> Any:
+    prefetch(lines, 64 * np.int64(inputs[np.uint64(k + _AHEAD)]))
     return load(lines, 64 * np.int64(inputs[np.uint64(k)]))
 
 
@@ -90,15 +101,10 @@ def _sum_levels(levels: np.ndarray, lowest: int, inputs: np.ndarray, start: int,
         end = min(start + 85, stop)
         while start < end:
             whole = odd = filled(np.uint8(0))
-            if start + 5 <= end:
-                for k in range(5):
-                    line = _line(levels, inputs, start + k)
-                    whole, odd = whole + line, odd + ((line >> 2) & 0x33)
-                start += 5
-            else:
-                whole = _line(levels, inputs, start)
-                odd = (whole >> 2) & 0x33
-                start += 1
+            for k in range(start, min(start + 5, end)):
+                line = _line(levels, inputs, k)
+                whole, odd = whole + line, odd + ((line >> 2) & 0x33)
+            start = min(start + 5, end)
             even = whole - (odd << 2)
             a, b, c, d = a + (even & 15), b + (odd & 15), c + (even >> 4), d + (odd >> 4)
         _add(field, 0, a, 1)
@@ -122,105 +128,107 @@ def _sum_ramps(
             _add(field, 0, sums, ramps[r, 2])
 
 
+@inlined
+def _sum(lines: np.ndarray, code: Code, inputs: np.ndarray, start: int, stop: int, field: np.ndarray) -> None:
+    width, lowest, ramps = code
+    if width == 256:
+        _sum_levels(lines, lowest, inputs, start, stop, field)
+    else:
+        _sum_ramps(lines, ramps, inputs, start, stop, field)
+
+
 @kernel
-def fields(
-    tiles: np.ndarray,
-    levels: np.ndarray,
-    ramps: np.ndarray,
-    lowest: int,
-    inputs: np.ndarray,
-    bounds: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    for block in range(len(levels) or len(tiles)):
+def fields(blocks: np.ndarray, code: Code, inputs: np.ndarray, bounds: np.ndarray, out: np.ndarray) -> None:
+    for block in range(len(blocks)):
         for k in range(len(bounds)):
-            if len(levels):
-                _sum_levels(levels[block], lowest, inputs, bounds[k, 0], bounds[k, 1], out[k, 256 * block :])
-            else:
-                _sum_ramps(tiles[block], ramps, inputs, bounds[k, 0], bounds[k, 1], out[k, 64 * block :])
+            _sum(blocks[block], code, inputs, bounds[k, 0], bounds[k, 1], out[k, code[0] * block :])
 
 
 @inlined
-def _change_all(
-    tile: np.ndarray, inputs: np.ndarray, start: int, stop: int, rises: Any, falls: Any, up: int, down: int, top: int
-) -> None:
-    """Equation 11.3 for 64 units at once. A lane changes if its byte is from `first` to `first + span`."""
-    zero = filled(np.uint8(0))
-    change = chosen(rises, zero + up, chosen(falls, zero - down, zero))
-    first, span = chosen(rises, zero + 1, zero + 1 + down), chosen(rises, zero + top - up, zero + top - down)
-    for k in range(start, stop):
-        at = 64 * np.int64(inputs[np.uint64(k)])
-        states = load(tile, at)
-        store(tile, at, chosen(above(states - first, span), states, states + change))
+def _changing(gates: Gates, post: np.ndarray, word: int, field: np.ndarray, at: int) -> tuple[Any, Any]:
+    """Which of 64 units potentiate and which depress (equation 11.8)."""
+    below, beyond, units, reverse = gates
+    real = _ALL >> np.uint64(max(64 * word + 64 - units, 0))
+    on = ~post[word] if reverse else post[word]
+    rises = real & on & above_signed(filled(np.int32(below)), load(field, at))
+    return rises, real & ~on & above_signed(load(field, at), beyond)
 
 
 @inlined
-def _change_some(
-    tile: np.ndarray, inputs: np.ndarray, start: int, stop: int, lane: int, after: np.ndarray, key: Any, chance: int,
-    levels: np.ndarray, flips: np.ndarray, shift: int,
-) -> None:  # fmt: skip
-    """The same for one unit, each synapse by chance. `after` and `flips` give the new byte and its change of level."""
-    for first in range(start, stop, 64):
-        heads = coins(key, (first - start) >> 6, chance) & _ALL >> np.uint64(max(first + 64 - stop, 0))
-        while heads:
-            at = np.uint64(64 * np.int64(inputs[np.uint64(first) + trailing_zeros(heads)]) + lane)
-            heads &= heads - np.uint64(1)
-            state = tile[at]
-            tile[at] = after[state]
-            if len(levels):
-                levels[at] ^= flips[state] << shift
+def _is_gated(gates: Gates) -> bool:
+    return gates[0] < 2**31 - 1 or gates[1] > -(2**31)
 
 
 @kernel
-def learn(
+def learn_surely(
     tiles: np.ndarray,
-    levels: np.ndarray,
-    ramps: np.ndarray,
-    lowest: int,
-    level_of: np.ndarray,
-    first_block: int,
-    last_block: int,
+    code: Code,
+    steps: tuple[int, int, int],
+    gates: Gates,
+    span: tuple[int, int],
     inputs: np.ndarray,
     bounds: np.ndarray,
     post: np.ndarray,
-    post_rows: np.ndarray,
-    settings: tuple[int, int, int, int, int, int, int, int],
+) -> None:
+    """Equation 11.3 for the 64 units of a tile at once."""
+    up, down, top = steps
+    field, zero = np.zeros(64, np.int32), filled(np.uint8(0))
+    for t in range(span[0], span[1]):
+        tile = tiles[t]
+        for k in range(len(bounds)):
+            if _is_gated(gates):
+                _sum_ramps(tile, code[2], inputs, bounds[k, 0], bounds[k, 1], field)
+            rises, falls = _changing(gates, post[k], t, field, 0)
+            # A lane changes if its byte is from `first` to `first + room`: a synapse that stays within its states.
+            change = chosen(rises, zero + up, chosen(falls, zero - down, zero))
+            first, room = chosen(rises, zero + 1, zero + 1 + down), chosen(rises, zero + top - up, zero + top - down)
+            for i in range(bounds[k, 0], bounds[k, 1] if rises | falls else 0):
+                at = 64 * np.int64(inputs[np.uint64(i)])
+                states = load(tile, at)
+                store(tile, at, chosen(above(states - first, room), states, states + change))
+
+
+@kernel
+def learn_by_chance(
+    by_unit: np.ndarray,
+    blocks: np.ndarray,
+    code: Code,
+    tables: np.ndarray,
+    chance: int,
     key: int,
     presentation: int,
+    gates: Gates,
+    span: tuple[int, int],
+    inputs: np.ndarray,
+    bounds: np.ndarray,
+    post: np.ndarray,
 ) -> None:
-    """Equation 11.8, and 11.3 as the case with no gates, for blocks of four tiles if there are levels, else of one."""
-    below, beyond, up, down, top, chance, reverse, units = settings
-    gated = below < 2**31 - 1 or beyond > -(2**31)
-    after, flips = np.zeros((2, 256), np.uint8), np.zeros((2, 256), np.uint8)
-    for rising in range(2):
-        for state in range(1, top + 2):
-            changed = state + up if rising else state - down
-            after[rising, state] = changed if 1 <= changed <= top + 1 else state
-            flips[rising, state] = level_of[state] ^ level_of[after[rising, state]]
-    field = np.zeros(256, np.int32)
-    width = 4 if len(levels) else 1
-    for block in range(first_block, last_block):
-        copy = levels[block] if len(levels) else tiles[0, :0]
+    """Equation 11.3 for one unit at a time and a few of its synapses. The fields come from `blocks`, kept in step.
+
+    `tables[rising, 0]` gives the byte after a change, and `tables[rising, 1]` the bits that it flips in `blocks`.
+    """
+    field, words = np.zeros(256, np.int32), code[0] >> 6
+    hits = np.empty(by_unit.shape[1] + 64, np.uint32)
+    for block in range(span[0], span[1]):
+        lines = blocks[block]
         for k in range(len(bounds)):
             start, stop = bounds[k, 0], bounds[k, 1]
-            if gated and len(levels):
-                _sum_levels(copy, lowest, inputs, start, stop, field)
-            elif gated:
-                _sum_ramps(tiles[block], ramps, inputs, start, stop, field)
-            for t in range(width * block, min(width * block + width, len(tiles))):
-                q = t - width * block
-                real = _ALL >> np.uint64(max(64 * t + 64 - units, 0))
-                on = ~post[post_rows[k], t] if reverse else post[post_rows[k], t]
-                rises = real & on & above_signed(filled(np.int32(below)), load(field, 64 * q))
-                falls = real & ~on & above_signed(load(field, 64 * q), beyond)
+            if _is_gated(gates):
+                _sum(lines, code, inputs, start, stop, field)
+            for q in range(min(words, post.shape[1] - words * block)):
+                rises, falls = _changing(gates, post[k], words * block + q, field, 64 * q)
                 changing = rises | falls
-                if changing and chance >= CERTAIN:
-                    _change_all(tiles[t], inputs, start, stop, rises, falls, up, down, top)
-                while changing and chance < CERTAIN:
+                while changing:
                     lane = np.int64(trailing_zeros(changing))
                     changing &= changing - np.uint64(1)
-                    rising = np.int64(rises >> np.uint64(lane)) & 1
-                    own = keyed(keyed(key, presentation + k), 64 * t + lane)
-                    _change_some(
-                        tiles[t], inputs, start, stop, lane, after[rising], own, chance, copy, flips[rising], 2 * q
-                    )
+                    unit, rising = code[0] * block + 64 * q + lane, np.int64(rises >> np.uint64(lane)) & 1
+                    own, count = keyed(keyed(key, presentation + k), unit), 0
+                    for first in range(start, stop, 64):
+                        heads = coins(own, (first - start) >> 6, chance) & _ALL >> np.uint64(max(first + 64 - stop, 0))
+                        count = _list_bits(heads, first, hits, count, 4)
+                    states, after, flips = by_unit[unit], tables[rising, 0], tables[rising, 1]
+                    for hit in range(count):
+                        i = np.uint64(inputs[hits[hit]])
+                        state = states[i]
+                        states[i] = after[state]
+                        lines[np.uint64(64 * np.int64(i) + lane)] ^= flips[state] << 2 * q

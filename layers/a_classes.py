@@ -1,0 +1,65 @@
+"""A: the abstract module (sections 11.3 and 11.4). Each class is a subset A_c, and each unit a perceptron on W."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from neuronet.engine import FieldDependent, Hebbian, Module, Network, Ramp, Random, Simulator, Steps
+from neuronet.engine.chance import stream
+from neuronet.layers.presets import Settings
+
+
+def units_per_class(settings: Settings, classes: int) -> int:
+    return settings.units or max(settings.all_units // classes, settings.least_units)
+
+
+def subsets(settings: Settings, classes: int, seed: int) -> np.ndarray:
+    """A_c, as a row of unit numbers for each class."""
+    size = units_per_class(settings, classes)
+    if not settings.overlap:
+        return np.arange(classes * size).reshape(classes, size)
+    random = np.random.default_rng(stream(seed, "class subsets"))
+    return np.array([np.sort(random.choice(classes * size, size, replace=False)) for _ in range(classes)])
+
+
+def rule(settings: Settings) -> Hebbian:
+    """Equation 11.8, or 11.3."""
+    low, high, theta = settings.low, settings.high, settings.a_threshold
+    plain = Hebbian(
+        transfer=Ramp(low, high) if settings.transfer == "ramp" else Steps((low, high)),
+        top=settings.top,
+        potentiation=settings.potentiation,
+        depression=settings.depression,
+        start=settings.start,
+        chance=settings.chance,
+    )
+    if settings.rule == "plain":
+        return plain
+    floor = None if settings.depression_margin is None else theta - settings.depression_margin
+    return FieldDependent(**vars(plain), potentiate_below=theta + settings.margin, depress_above=floor)
+
+
+def add(network: Network, settings: Settings, classes: int) -> None:
+    network.add("A", Module(classes * units_per_class(settings, classes), threshold=settings.a_threshold))
+
+
+def connect(network: Network, settings: Settings) -> None:
+    """W -> A closes the loop, so it is the delayed projection: A votes on the window of the step before."""
+    wiring, efficacy = Random(settings.wa_share), settings.wa_efficacy
+    network.connect("W", "A", wiring, efficacy, rule=rule(settings), inhibition=settings.inhibition, delayed=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Vote:
+    """What A says, for each trial and class."""
+
+    units: np.ndarray  # how many of A_c are on
+    scores: np.ndarray  # that as a share from 0 to 1, with the summed field breaking ties
+
+    @classmethod
+    def read(cls, simulator: Simulator, subsets: np.ndarray, settings: Settings) -> "Vote":
+        size = subsets.shape[1]
+        units = simulator.probe("A")[...].take(subsets, axis=1).sum(axis=2)
+        field = simulator.probe("A", "field")[...].take(subsets, axis=1).sum(axis=2) / size - settings.a_threshold
+        less_than_a_vote = (1 + field / (abs(field) + max(abs(settings.margin), 1))) / 2
+        return cls(units, (units + less_than_a_vote) / (size + 1))

@@ -1,0 +1,204 @@
+"""Every parameter of the network, and the two presets. docs/settings.md describes them for users."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from neuronet.engine.rules import MOST_STATES
+from neuronet.errors import SettingError, require_share, require_whole, unknown
+from neuronet.settings import changed
+from neuronet.vision.warp import Jitter
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The defaults are the `tuned` preset for a classifier."""
+
+    grid: int = 32  # the longer side of the reference grid G
+    upright: bool = True  # remove slant from isolated images
+
+    # E, C and F
+    edge_tests: int = 5
+    edge_contrast: int = 24
+    regions: Literal["wedges", "boxes"] = "boxes"
+    region_reach: int = 4  # the radius of a wedge, or the distance to the centre of a box
+    region_side: int = 3  # of a box
+    c_threshold: int = 0  # a unit of C needs more edges than this
+    plain_edges: bool = True  # F also holds the 8 edges
+
+    # W
+    spread: int = 5  # the side of N_s(z)
+    stride: int = 2
+
+    # A, and learning in W -> A
+    units: int | None = None  # |A_c|; None shares out `all_units`
+    all_units: int = 512
+    least_units: int = 6
+    overlap: bool = False  # draw each class subset independently, as the book does
+    a_threshold: float = 0  # theta_A
+    wa_share: float = 1.0  # P_WA
+    wa_efficacy: float = 2  # J^WA
+    inhibition: float = 1
+    rule: Literal["field", "plain"] = "field"  # equation 11.8 or 11.3
+    margin: float = 30  # theta_A k_p
+    depression_margin: float | None = 30  # None depresses at any field
+    transfer: Literal["ramp", "steps"] = "steps"  # equation 11.4, or half the efficacy above each of L and H
+    low: int = 6  # L
+    high: int = 8  # H
+    top: int = 15  # S_max
+    start: int = 8
+    potentiation: int = 1  # c+
+    depression: int = 1  # c-
+    chance: float = 0.125
+    halvings: int = 3  # of the chance, over the course of training
+    passes: int | None = None  # None makes about `presentations`, in 5 to 60 passes
+    presentations: int = 600_000
+
+    # Each presentation is a copy deformed within these ranges; see `Jitter`.
+    shift: float = 1.0
+    rotation: float = 0.1
+    scale: float = 0.1
+    stretch: float = 0.1
+    shear: float = 0.1
+    bend: float = 0.5
+
+    # M, and learning in A -> M
+    features: int = 40  # n
+    selection: Literal["strongest", "random"] = "strongest"
+    model_stride: int = 2
+    model_spread: int = 3  # the side of the region of F that drives a unit of M
+    am_share: float = 1.0  # P_AM
+    am_potentiation: int = 1
+    am_depression: int = 1
+    am_low: int = 0
+    am_high: int = 254
+    am_top: int = 254
+    m_threshold: float = 0  # as a share of the field that the whole class subset can give
+    model_examples: int = 120  # presentations for each class
+    contrast_models: bool = True  # as many background images depress A -> M
+
+    # Q and S
+    pose_scale: float = 0.1
+    pose_rotation: float = 0.1
+    pose_boxes: bool = True  # B_z is the box around the pose range, widened by what M spreads
+    tau: int | None = None  # None learns it from `miss_rate`
+    miss_rate: float = 0.01
+    peak_radius: int = 1  # only local maxima of S are gated
+
+    # Scenes
+    largest_scale: float = 1.0
+    smallest_scale: float | None = None  # None goes on until the grid covers the image
+    scale_step: float = 1.2
+    negatives: float = 0.0  # background windows for each example in W -> A
+    rounds: int = 0  # of learning against the network's own false detections
+    threshold: float = 0.5  # the least score of a detection
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in _WHOLE.items():
+            if (value := getattr(self, name)) is not None:
+                require_whole(name, value, low, getattr(self, high) if isinstance(high, str) else high)
+        for name in ("wa_share", "am_share", "chance"):
+            require_share(name, getattr(self, name))
+        for name in ("pose_scale", "pose_rotation", "miss_rate", "m_threshold"):
+            if not 0 <= getattr(self, name) < 1:
+                raise SettingError(f"{name} must be at least 0 and below 1, not {getattr(self, name)}")
+        for name in ("shift", "rotation", "scale", "stretch", "shear", "bend", "negatives"):
+            if getattr(self, name) < 0:
+                raise SettingError(f"{name} must be at least 0, not {getattr(self, name)}")
+        if self.grid % 2:
+            raise SettingError(f"grid must be even, not {self.grid}")
+        if self.scale_step < 1.01:
+            raise SettingError(f"scale_step must be at least 1.01, not {self.scale_step}")
+        if not 0 < (self.largest_scale if self.smallest_scale is None else self.smallest_scale) <= self.largest_scale <= 8:
+            raise SettingError("scales must satisfy 0 < smallest_scale <= largest_scale <= 8")
+
+    @property
+    def jitter(self) -> Jitter:
+        return Jitter(self.shift, self.rotation, self.scale, self.stretch, self.shear, self.bend)
+
+
+# The least value, and the greatest or the setting that it may not exceed.
+_WHOLE: dict[str, tuple[int, int | str | None]] = {
+    "grid": (8, 256),
+    "edge_tests": (1, 6),
+    "edge_contrast": (0, 254),
+    "top": (1, MOST_STATES),
+    "am_top": (1, MOST_STATES),
+    "high": (0, "top"),
+    "low": (0, "high"),
+    "am_high": (0, "am_top"),
+    "am_low": (0, "am_high"),
+    **dict.fromkeys(("region_reach", "region_side", "spread", "stride", "model_stride", "model_spread"), (1, "grid")),
+    **dict.fromkeys(("units", "all_units", "least_units", "passes", "presentations", "model_examples"), (1, None)),
+    **dict.fromkeys(("start", "potentiation", "depression"), (0, "top")),
+    **dict.fromkeys(("am_potentiation", "am_depression"), (0, "am_top")),
+    **dict.fromkeys(("c_threshold", "peak_radius", "rounds", "halvings"), (0, None)),
+    "features": (1, None),
+    "tau": (1, "features"),
+}
+
+TUNED = Settings()
+
+BOOK = Settings(
+    upright=False,
+    edge_tests=6,
+    edge_contrast=7,
+    regions="wedges",
+    plain_edges=False,
+    spread=5,
+    stride=1,
+    all_units=3000,
+    least_units=1,
+    a_threshold=100,
+    wa_share=0.2,
+    wa_efficacy=10,
+    inhibition=0,
+    margin=20,
+    depression_margin=None,
+    transfer="ramp",
+    low=50,
+    high=120,
+    top=254,
+    start=0,
+    potentiation=4,
+    depression=1,
+    chance=1,
+    halvings=0,
+    passes=1,
+    shift=0,
+    rotation=0,
+    scale=0,
+    stretch=0,
+    shear=0,
+    bend=0,
+    features=20,
+    selection="random",
+    model_stride=1,
+    model_spread=1,
+    am_share=0.1,
+    am_potentiation=4,
+    am_depression=1,
+    am_low=20,
+    am_high=20,
+    am_top=40,
+    m_threshold=0.5,
+    contrast_models=False,
+    pose_scale=0.25,
+    pose_rotation=0.26,
+    pose_boxes=False,
+    scale_step=4 / 3,
+)
+
+PRESETS = {
+    "tuned": {"classifier": TUNED, "detector": replace(TUNED, upright=False, negatives=0.5, rounds=1)},
+    "book": {"classifier": BOOK, "detector": BOOK},
+}
+
+
+def preset(name: str = "tuned", job: str = "classifier", changes: Mapping[str, object] | None = None) -> Settings:
+    """The settings of a preset for a "classifier" or a "detector", with any of them changed."""
+    if name not in PRESETS:
+        raise unknown("preset", name, PRESETS)
+    if job not in PRESETS[name]:
+        raise unknown("job", job, PRESETS[name])
+    return changed(PRESETS[name][job], changes or {})

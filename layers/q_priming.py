@@ -1,0 +1,22 @@
+"""Q: the primed layers (section 11.5). Q_{z,alpha}(x) is on if (z, alpha) is on in M and F_alpha is on in x + B_z."""
+
+import numpy as np
+
+from neuronet.engine import Broadcast, Maps, Network, Window
+from neuronet.layers.presets import Settings
+from neuronet.vision.regions import bounding_box, pose_region
+
+
+def regions(settings: Settings, points: np.ndarray) -> list[np.ndarray]:
+    """B_z - z for each location z: where the range of poses takes it (equation 8.1)."""
+    poses = [pose_region(z, settings.pose_scale, settings.pose_rotation) - z for z in points.reshape(-1, 2)]
+    return [bounding_box(region, settings.model_spread // 2) for region in poses] if settings.pose_boxes else poses
+
+
+def add(network: Network, settings: Settings, points: np.ndarray) -> None:
+    window = Window(points, regions(settings, points))
+    # No region can reach the threshold alone. Priming brings a unit just to it, so that one feature is enough.
+    theta = max(map(len, window.regions))
+    network.add("Q", Maps(network["M"].shape, threshold=theta))
+    network.connect("F", "Q", window)
+    network.connect("M", "Q", Broadcast(), efficacy=theta)
