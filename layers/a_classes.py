@@ -1,5 +1,6 @@
 """A: the abstract module (sections 11.3 and 11.4). Each class is a subset A_c, and each unit a perceptron on W."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,14 +40,21 @@ def rule(settings: Settings) -> Hebbian:
     return FieldDependent(**vars(plain), potentiate_below=theta + settings.margin, depress_above=floor)
 
 
+def modules(settings: Settings) -> list[str]:
+    """A, and with boosting A2, A3 and so on. They share W; only A evokes object models."""
+    return ["A", *(f"A{number}" for number in range(2, settings.networks + 1))]
+
+
 def add(network: Network, settings: Settings, classes: int) -> None:
-    network.add("A", Module(classes * units_per_class(settings, classes), threshold=settings.a_threshold))
+    for name in modules(settings):
+        network.add(name, Module(classes * units_per_class(settings, classes), threshold=settings.a_threshold))
 
 
 def connect(network: Network, settings: Settings) -> None:
     """W -> A closes the loop, so it is the delayed projection: A votes on the window of the step before."""
     wiring, efficacy = Random(settings.wa_share), settings.wa_efficacy
-    network.connect("W", "A", wiring, efficacy, rule=rule(settings), inhibition=settings.inhibition, delayed=True)
+    for name in modules(settings):
+        network.connect("W", name, wiring, efficacy, rule=rule(settings), inhibition=settings.inhibition, delayed=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +65,24 @@ class Vote:
     scores: np.ndarray  # that as a share from 0 to 1, with the summed field breaking ties
 
     @classmethod
-    def read(cls, simulator: Simulator, subsets: np.ndarray, settings: Settings) -> "Vote":
-        size = subsets.shape[1]
-        units = simulator.probe("A")[...].take(subsets, axis=1).sum(axis=2)
-        field = simulator.probe("A", "field")[...].take(subsets, axis=1).sum(axis=2) / size - settings.a_threshold
+    def read(cls, simulator: Simulator, names: Sequence[str], subsets: np.ndarray, settings: Settings) -> "Vote":
+        """The vote of the named modules together."""
+
+        def total(what: str) -> np.ndarray:
+            return np.sum(
+                [simulator.probe(name, what)[...].take(subsets, axis=1).sum(axis=2) for name in names], axis=0
+            )
+
+        units, size = total("output"), len(names) * subsets.shape[1]
+        field = total("field") / size - settings.a_threshold
         less_than_a_vote = (1 + field / (abs(field) + max(abs(settings.margin), 1))) / 2
         return cls(units, (units + less_than_a_vote) / (size + 1))
+
+    @classmethod
+    def joined(cls, votes: Sequence["Vote"]) -> "Vote":
+        return cls(np.concatenate([vote.units for vote in votes]), np.concatenate([vote.scores for vote in votes]))
+
+    @property
+    def winners(self) -> np.ndarray:
+        """The number of the best class in each trial."""
+        return self.scores.argmax(axis=1)

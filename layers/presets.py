@@ -14,7 +14,7 @@ from neuronet.vision.warp import Jitter
 class Settings:
     """The defaults are the `tuned` preset for a classifier."""
 
-    grid: int = 32  # the longer side of the reference grid G
+    grid: int = 32  # the side of the reference grid G; long objects get a grid of the same area
     upright: bool = True  # remove slant from isolated images
 
     # E, C and F
@@ -22,7 +22,7 @@ class Settings:
     edge_contrast: int = 24
     regions: Literal["wedges", "boxes"] = "boxes"
     region_reach: int = 4  # the radius of a wedge, or the distance to the centre of a box
-    region_side: int = 3  # of a box
+    region_side: int = 2  # of a box
     c_threshold: int = 0  # a unit of C needs more edges than this
     plain_edges: bool = True  # F also holds the 8 edges
 
@@ -32,8 +32,9 @@ class Settings:
 
     # A, and learning in W -> A
     units: int | None = None  # |A_c|; None shares out `all_units`
-    all_units: int = 512
+    all_units: int = 256
     least_units: int = 6
+    networks: int = 1  # more are boosted: each learns in turn in an A module of its own
     overlap: bool = False  # draw each class subset independently, as the book does
     a_threshold: float = 0  # theta_A
     wa_share: float = 1.0  # P_WA
@@ -90,8 +91,10 @@ class Settings:
     smallest_scale: float | None = None  # None goes on until the grid covers the image
     scale_step: float = 1.2
     negatives: float = 0.0  # background windows for each example in W -> A
+    clutter: int = 0  # the most pieces strewn over an example on a plain ground
     rounds: int = 0  # of learning against the network's own false detections
     threshold: float = 0.5  # the least score of a detection
+    cluster_overlap: float = 0.3  # of the smaller box, beyond which the weaker of two detections is dropped
 
     def __post_init__(self) -> None:
         for name, (low, high) in _WHOLE.items():
@@ -99,7 +102,7 @@ class Settings:
                 require_whole(name, value, low, getattr(self, high) if isinstance(high, str) else high)
         for name in ("wa_share", "am_share", "chance"):
             require_share(name, getattr(self, name))
-        for name in ("pose_scale", "pose_rotation", "miss_rate", "m_threshold"):
+        for name in ("pose_scale", "pose_rotation", "miss_rate", "m_threshold", "cluster_overlap"):
             if not 0 <= getattr(self, name) < 1:
                 raise SettingError(f"{name} must be at least 0 and below 1, not {getattr(self, name)}")
         for name in ("shift", "rotation", "scale", "stretch", "shear", "bend", "negatives"):
@@ -109,7 +112,12 @@ class Settings:
             raise SettingError(f"grid must be even, not {self.grid}")
         if self.scale_step < 1.01:
             raise SettingError(f"scale_step must be at least 1.01, not {self.scale_step}")
-        if not 0 < (self.largest_scale if self.smallest_scale is None else self.smallest_scale) <= self.largest_scale <= 8:
+        if (
+            not 0
+            < (self.largest_scale if self.smallest_scale is None else self.smallest_scale)
+            <= self.largest_scale
+            <= 8
+        ):
             raise SettingError("scales must satisfy 0 < smallest_scale <= largest_scale <= 8")
 
     @property
@@ -129,10 +137,12 @@ _WHOLE: dict[str, tuple[int, int | str | None]] = {
     "am_high": (0, "am_top"),
     "am_low": (0, "am_high"),
     **dict.fromkeys(("region_reach", "region_side", "spread", "stride", "model_stride", "model_spread"), (1, "grid")),
-    **dict.fromkeys(("units", "all_units", "least_units", "passes", "presentations", "model_examples"), (1, None)),
+    **dict.fromkeys(
+        ("units", "all_units", "least_units", "networks", "passes", "presentations", "model_examples"), (1, None)
+    ),
     **dict.fromkeys(("start", "potentiation", "depression"), (0, "top")),
     **dict.fromkeys(("am_potentiation", "am_depression"), (0, "am_top")),
-    **dict.fromkeys(("c_threshold", "peak_radius", "rounds", "halvings"), (0, None)),
+    **dict.fromkeys(("c_threshold", "peak_radius", "rounds", "clutter", "halvings"), (0, None)),
     "features": (1, None),
     "tau": (1, "features"),
 }
@@ -190,7 +200,10 @@ BOOK = Settings(
 )
 
 PRESETS = {
-    "tuned": {"classifier": TUNED, "detector": replace(TUNED, upright=False, negatives=0.5, rounds=1)},
+    "tuned": {
+        "classifier": TUNED,
+        "detector": replace(TUNED, upright=False, negatives=0.5, rounds=1, clutter=2, shift=1.5),
+    },
     "book": {"classifier": BOOK, "detector": BOOK},
 }
 

@@ -7,7 +7,9 @@ from neuronet.vision.blob import lone_blob
 
 def add(network: Network, settings: Settings) -> None:
     tau = settings.tau or settings.features
-    network.add("S", Maps(threshold=tau - 1, select=LocalMaxima(settings.peak_radius) if settings.peak_radius else None))
+    network.add(
+        "S", Maps(threshold=tau - 1, select=LocalMaxima(settings.peak_radius) if settings.peak_radius else None)
+    )
     network.connect("Q", "S", Converge())
 
     # Bottom-up selection (section 11.6): while the unit "bottom-up" is clamped on, a lone blob pops out into S.

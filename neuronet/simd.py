@@ -19,11 +19,11 @@ __all__ = ["trailing_zeros"]
 
 
 class Vector(types.Type):
-    def __init__(self, bits: int) -> None:
+    def __init__(self, bits: int, lanes: int | None = None) -> None:
         self.bits = bits
-        self.lanes = 8 if bits == 64 else 64
+        self.lanes = lanes or (8 if bits == 64 else 64)
         self.llvm = ir.VectorType(ir.IntType(bits), self.lanes)
-        super().__init__(f"Vector({bits})")
+        super().__init__(f"Vector({bits}, {self.lanes})")
 
 
 @register_model(Vector)
@@ -103,15 +103,21 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any
     return builder.bitcast(builder.gep(data, [index]), vector.llvm.as_pointer())
 
 
-@intrinsic
-def load(typing: Any, array: Any, index: Any) -> Any:
-    """The vector that starts at `array[index]`."""
-    vector = Vector(array.dtype.bitwidth)
+def _loader(lanes: int | None) -> Any:
+    @intrinsic
+    def load(typing: Any, array: Any, index: Any) -> Any:
+        vector = Vector(array.dtype.bitwidth, lanes)
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, values[0], values[1], vector), align=1)
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return builder.load(_address(context, builder, array, values[0], values[1], vector), align=1)
 
-    return vector(array, types.intp), emit
+        return vector(array, types.intp), emit
+
+    return load
+
+
+load = _loader(None)  # the vector that starts at array[index]
+load32 = _loader(32)  # the same with 32 lanes
 
 
 @intrinsic
@@ -131,7 +137,7 @@ def filled(typing: Any, value: Any) -> Any:
 
 @intrinsic
 def widened(typing: Any, vector: Any, like: Any) -> Any:
-    """The same 64 numbers in lanes as wide as those of `like`."""
+    """The same numbers in lanes as wide as those of `like`."""
     return like(vector, like), lambda context, builder, signature, values: builder.zext(values[0], like.llvm)
 
 

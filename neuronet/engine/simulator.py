@@ -163,7 +163,9 @@ class Simulator:
             raise SettingError(f"{pre} -> {post} changes its own activity: clamp {post}, or show one image at a time")
         require_share("rate", rate)
         chance = max(odds(link.projection.rule.chance * rate), 1)
-        lesson = Lesson(self._trials.rows_in(nodes[pre].trials), self._trials.rows_in(nodes[post].trials), chance, reverse)
+        lesson = Lesson(
+            self._trials.rows_in(nodes[pre].trials), self._trials.rows_in(nodes[post].trials), chance, reverse
+        )
         # Earlier steps must keep what they computed with the old synapses.
         self._before = {name: self._settled(node, synapses) for name, node in self._before.items()}
         self._backend.learn(Feed(link, nodes[pre], synapses), nodes[post], lesson)

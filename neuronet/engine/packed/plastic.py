@@ -59,14 +59,14 @@ class Plastic:
         if "blocks" not in synapses.derived:
             blocks = tiles = _flat(synapses)
             if curve.coarse:
-                blocks = aligned_zeros(-(-len(tiles) // 4) * tiles.shape[1], np.uint8).reshape(-1, tiles.shape[1])
+                blocks = aligned_zeros(-(-len(tiles) // 2) * 32 * synapses.pre, np.uint8).reshape(-1, 32 * synapses.pre)
 
                 def make(block: int) -> None:
-                    kernels.make_levels(tiles[4 * block : 4 * block + 4], curve.ramps, curve.least, blocks[block])
+                    kernels.make_levels(tiles[2 * block : 2 * block + 2], curve.ramps, curve.least, blocks[block])
 
                 in_threads(make, range(len(blocks)), self._threads)
             synapses.derived["blocks"] = blocks
-        return synapses.derived["blocks"], (256 if curve.coarse else 64, curve.least, curve.ramps)
+        return synapses.derived["blocks"], (128 if curve.coarse else 64, curve.least, curve.ramps)
 
     def _lists(self, bits: np.ndarray, rows: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         pieces = [rows[slice(*span)] for span in spans(len(rows), -(-len(rows) // self._threads))]

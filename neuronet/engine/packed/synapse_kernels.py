@@ -1,6 +1,6 @@
 """Kernels on tiles of synapses; see `Synapses` for their layout.
 
-`levels` is a copy of four tiles at two bits an efficacy: bits 2q and 2q + 1 of byte j belong to unit j of tile q.
+`levels` is a copy of two tiles at two bits an efficacy, 32 bytes an input: bits 2q and 2q + 1 of byte j are unit 32q + j.
 """
 
 from typing import Any
@@ -17,6 +17,7 @@ from neuronet.simd import (
     filled,
     least,
     load,
+    load32,
     ones_in,
     prefetch,
     store,
@@ -25,7 +26,7 @@ from neuronet.simd import (
 )
 
 _ALL = ~np.uint64(0)
-_AHEAD = 40  # lines are fetched this many inputs early
+_AHEAD = 64  # lines are fetched this many inputs early
 
 Code = tuple[int, int, np.ndarray]  # how lines hold efficacies: units a line, the lowest level, the ramps
 Gates = tuple[int, int, int, int]  # rise below, fall above, the number of units, whether on and off are swapped
@@ -69,48 +70,56 @@ def list_active(bits: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 @inlined
-def _line(lines: np.ndarray, inputs: np.ndarray, k: int) -> Any:
-    prefetch(lines, 64 * np.int64(inputs[np.uint64(k + _AHEAD)]))
-    return load(lines, 64 * np.int64(inputs[np.uint64(k)]))
+def _line(lines: np.ndarray, size: int, inputs: np.ndarray, k: int) -> int:
+    """Where the line of input k starts."""
+    prefetch(lines, size * np.int64(inputs[np.uint64(k + _AHEAD)]))
+    return size * np.int64(inputs[np.uint64(k)])
 
 
 @kernel
 def make_levels(tiles: np.ndarray, ramps: np.ndarray, lowest: int, levels: np.ndarray) -> None:
-    for q in range(len(tiles)):
-        tile = tiles[q]
-        for at in range(0, len(tile), 64):
-            level = filled(np.uint8(-lowest))
+    for q in range(2 * len(tiles)):
+        tile = tiles[q >> 1]
+        for at in range(0, len(levels), 32):
+            states = load32(tile, 2 * at + 32 * (q & 1))
+            level = (states & 0) - lowest
             for r in range(len(ramps)):
-                level = level + least(excess(load(tile, at), ramps[r, 0]), ramps[r, 1]) * ramps[r, 2]
-            store(levels, at, load(levels, at) | (level << 2 * q))
+                level = level + least(excess(states, ramps[r, 0]), ramps[r, 1]) * ramps[r, 2]
+            store(levels, at, load32(levels, at) | (level << 2 * q))
 
 
 @inlined
-def _add(field: np.ndarray, at: int, vector: Any, weight: int) -> None:
-    sums = load(field, at)
-    store(field, at, sums + widened(vector, sums) * weight)
+def _add(field: np.ndarray, at: int, levels: Any) -> None:
+    sums = load32(field, at)
+    store(field, at, sums + widened(levels, sums))
 
 
 @kernel
 def _sum_levels(levels: np.ndarray, lowest: int, inputs: np.ndarray, start: int, stop: int, field: np.ndarray) -> None:
-    """The fields of 256 units. Half a byte holds the sum of 5 levels, and a byte the sum of 85."""
-    for q in range(4):
-        store(field, 64 * q, filled(np.int32(lowest * (stop - start))))
+    """The fields of 128 units. Half a byte holds the sum of 5 levels, and a byte the sum of 85."""
+    for at in (0, 64):
+        store(field, at, filled(np.int32(lowest * (stop - start))))
+    zero = load32(levels, 0) & 0
     while start < stop:
-        a = b = c = d = filled(np.uint8(0))
+        a = b = c = d = zero
         end = min(start + 85, stop)
         while start < end:
-            whole = odd = filled(np.uint8(0))
-            for k in range(start, min(start + 5, end)):
-                line = _line(levels, inputs, k)
-                whole, odd = whole + line, odd + ((line >> 2) & 0x33)
-            start = min(start + 5, end)
+            whole = odd = zero
+            if start + 5 <= end:
+                for k in range(5):
+                    line = load32(levels, _line(levels, 32, inputs, start + k))
+                    whole, odd = whole + line, odd + ((line >> 2) & 0x33)
+                start += 5
+            else:
+                whole = load32(levels, _line(levels, 32, inputs, start))
+                odd = (whole >> 2) & 0x33
+                start += 1
             even = whole - (odd << 2)
             a, b, c, d = a + (even & 15), b + (odd & 15), c + (even >> 4), d + (odd >> 4)
-        _add(field, 0, a, 1)
-        _add(field, 64, b, 1)
-        _add(field, 128, c, 1)
-        _add(field, 192, d, 1)
+        _add(field, 0, a)
+        _add(field, 32, b)
+        _add(field, 64, c)
+        _add(field, 96, d)
 
 
 @kernel
@@ -124,14 +133,14 @@ def _sum_ramps(
         for chunk in range(start, stop, 256):
             sums = filled(np.uint16(0))
             for k in range(chunk, min(chunk + 256, stop)):
-                sums = sums + widened(least(excess(_line(tile, inputs, k), first), length), sums)
-            _add(field, 0, sums, ramps[r, 2])
+                sums = sums + widened(least(excess(load(tile, _line(tile, 64, inputs, k)), first), length), sums)
+            store(field, 0, load(field, 0) + widened(sums, load(field, 0)) * ramps[r, 2])
 
 
 @inlined
 def _sum(lines: np.ndarray, code: Code, inputs: np.ndarray, start: int, stop: int, field: np.ndarray) -> None:
     width, lowest, ramps = code
-    if width == 256:
+    if width == 128:
         _sum_levels(lines, lowest, inputs, start, stop, field)
     else:
         _sum_ramps(lines, ramps, inputs, start, stop, field)
@@ -183,7 +192,7 @@ def learn_surely(
             change = chosen(rises, zero + up, chosen(falls, zero - down, zero))
             first, room = chosen(rises, zero + 1, zero + 1 + down), chosen(rises, zero + top - up, zero + top - down)
             for i in range(bounds[k, 0], bounds[k, 1] if rises | falls else 0):
-                at = 64 * np.int64(inputs[np.uint64(i)])
+                at = _line(tile, 64, inputs, i)
                 states = load(tile, at)
                 store(tile, at, chosen(above(states - first, room), states, states + change))
 
@@ -207,7 +216,7 @@ def learn_by_chance(
 
     `tables[rising, 0]` gives the byte after a change, and `tables[rising, 1]` the bits that it flips in `blocks`.
     """
-    field, words = np.zeros(256, np.int32), code[0] >> 6
+    field, words = np.zeros(128, np.int32), code[0] >> 6
     hits = np.empty(by_unit.shape[1] + 64, np.uint32)
     for block in range(span[0], span[1]):
         lines = blocks[block]
@@ -227,8 +236,9 @@ def learn_by_chance(
                         heads = coins(own, (first - start) >> 6, chance) & _ALL >> np.uint64(max(first + 64 - stop, 0))
                         count = _list_bits(heads, first, hits, count, 4)
                     states, after, flips = by_unit[unit], tables[rising, 0], tables[rising, 1]
+                    size, byte, shift = (32, lane & 31, 4 * q + 2 * (lane >> 5)) if words == 2 else (64, lane, 0)
                     for hit in range(count):
                         i = np.uint64(inputs[hits[hit]])
                         state = states[i]
                         states[i] = after[state]
-                        lines[np.uint64(64 * np.int64(i) + lane)] ^= flips[state] << 2 * q
+                        lines[np.uint64(size * np.int64(i) + byte)] ^= flips[state] << shift

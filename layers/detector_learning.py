@@ -1,0 +1,136 @@
+"""Learning the whole loop: an object model for each class (section 11.3), tau, and the classifier that names them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from neuronet.compiled import spans
+from neuronet.data.datasets import Dataset
+from neuronet.errors import SettingError, require_whole
+from neuronet.layers.learning import BATCH, Data, Examples, dataset, learn_framing, randomness, teach
+from neuronet.layers.model import Model
+from neuronet.layers.presets import Settings
+from neuronet.layers.presets import preset as preset_settings
+from neuronet.layers.scene_windows import MARGIN, SceneWindows
+from neuronet.progress import progress
+from neuronet.vision.anchored import registered
+from neuronet.vision.framing import Framing
+
+_TURN = 8  # presentations of one class before the background has its turn
+_TAU_EXAMPLES = 2000
+_MINED_PIXELS = 4_000_000  # of background in a round, shared among the classes
+_FALSE_KEPT = 10_000  # in a round
+
+
+def _of_each_class(examples: Examples, count: int, random: np.random.Generator) -> np.ndarray:
+    """(classes, count) example numbers; a small class repeats its own."""
+    members = [np.flatnonzero(examples.classes == c) for c in range(examples.classes.max() + 1)]
+    return np.array([np.resize(random.permutation(each), count) for each in members])
+
+
+def learn_object_models(model: Model, windows: SceneWindows) -> None:
+    """The teacher clamps A_c while F drives M. With `contrast_models`, background undoes what it also drives.
+
+    A state then drifts by how much commoner its feature is on the object than on the background.
+    """
+    settings, simulator, examples = model.settings, model.simulator(), windows.examples
+    random = randomness(model.seed, "object models")
+    chosen = _of_each_class(examples, settings.model_examples, random)
+
+    def show(images: np.ndarray, which: np.ndarray, reverse: bool) -> None:
+        simulator.show(images)
+        simulator.clamp("A", model.patterns(examples.classes[which]))
+        simulator.learn("A", "M", reverse=reverse)
+
+    for start, stop in progress(spans(settings.model_examples, _TURN), "Learning A -> M"):
+        turn = chosen[:, start:stop].ravel()
+        for which in np.array_split(turn, len(turn) // BATCH + 1):
+            if settings.contrast_models:
+                show(windows.background(len(which), random), which, reverse=True)
+            show(examples.jittered(which, replace(settings.jitter, shift=0), random, MARGIN), which, reverse=False)
+
+
+def learn_tau(model: Model, examples: Examples) -> None:
+    """The highest tau at which S misses at most `miss_rate` of the examples, within a pixel of their centre."""
+    random, counts = randomness(model.seed, "tau"), []
+    chosen = _of_each_class(examples, -(-_TAU_EXAMPLES // len(model.labels)), random)
+    row, column = np.array(examples.shape(MARGIN)) // 2
+    for label, which in progress(list(zip(model.labels, chosen, strict=True)), "Learning tau"):
+        simulator = model.cued(label)
+        simulator.show(examples.jittered(which, replace(model.settings.jitter, shift=0), random, MARGIN))
+        counts.append(simulator.probe("S", "field")[:, row - 1 : row + 2, column - 1 : column + 2].max(axis=(1, 2)))
+    model.set_threshold("S", max(np.quantile(counts, model.settings.miss_rate, method="lower"), 1) - 1)
+
+
+def false_detections(model: Model, windows: SceneWindows, random: np.random.Generator) -> np.ndarray:
+    """The windows of the backgrounds that S selects and A likes best."""
+    found, scores, pixels = [windows.false[:0]], [np.zeros(0)], 0
+    cues = random.permutation(model.labels)[:10].tolist()
+    for index in progress(random.permutation(len(windows.backgrounds)).tolist(), "Finding false detections"):
+        levels = model.scan(windows.backgrounds[index]).levels
+        places, named = model.search(levels, cues)
+        best = np.argsort(-named.scores, kind="stable")[: _FALSE_KEPT // 10]
+        for level in np.unique(places[best, 0]):
+            here = best[places[best, 0] == level]
+            found.append(windows.cut(levels[level], places[here, 1:]))
+            scores.append(named.scores[here])
+        if (pixels := pixels + levels[0].size * len(cues)) > _MINED_PIXELS:
+            break
+    return np.concatenate(found)[np.argsort(-np.concatenate(scores), kind="stable")[:_FALSE_KEPT]]
+
+
+def _model_and_examples(data: Dataset, settings: Settings, seed: int) -> tuple[Model, Examples]:
+    labels = np.full(len(data), "object") if data.labels is None else data.labels
+    names, classes = np.unique(labels, return_inverse=True)
+    if data.anchors is None:
+        model = Model(settings, names.tolist(), learn_framing(data.images, settings), seed)
+        return model, Examples.framed(model, data.images, classes)
+    grid = settings.grid, settings.grid
+    stack, anchors = registered(data.images, data.anchors, data.names, settings.grid)
+    model = Model(settings, names.tolist(), Framing(grid, grid), seed, anchors)
+    inner = np.eye(2, 3) + np.array([0, 0, (stack.shape[1] - settings.grid) // 2])
+    return model, Examples(stack, classes, np.tile(inner, (len(stack), 1, 1)), grid)
+
+
+def train_detector(
+    data: Data,
+    labels: Sequence[object] | np.ndarray | None = None,
+    *,
+    background: Data | None = None,
+    preset: str = "tuned",
+    seed: int = 0,
+    **changes: object,
+) -> Model:
+    """Learn to find objects in scenes and to name them.
+
+    Parameters
+    ----------
+    data
+        Centred crops, or images with anchors: a path or a data set's name, a `Dataset`, or images in memory.
+    labels
+        One for each image in memory. Images with no labels are of the class "object".
+    background
+        Images that hold none of the objects. The default is made from small pieces of the examples.
+    **changes
+        Settings that differ from the preset's. A misspelt one is an error.
+    """
+    settings = preset_settings(preset, "detector", changes)
+    require_whole("seed", seed, 0)
+    if settings.upright or settings.networks > 1:
+        raise SettingError("upright and networks are for classifiers: a detector has one A and sees raw windows")
+    crops = dataset(data, labels)
+    model, examples = _model_and_examples(crops, settings, seed)
+    images = None if background is None else [model.framing.polarity(each) for each in dataset(background).images]
+    random = randomness(seed, "backgrounds")
+    windows = SceneWindows(model, examples, images, random)
+
+    learn_object_models(model, windows)
+    if settings.tau is None:
+        learn_tau(model, examples)
+    turns = settings.rounds + 1
+    for turn in range(turns):
+        if turn:
+            windows.false = np.concatenate([windows.false, false_detections(model, windows, random)])
+        teach(model, np.arange(len(crops)), windows, stretch=(turn / turns, (turn + 1) / turns))
+    return model

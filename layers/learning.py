@@ -1,0 +1,165 @@
+"""Learning classifiers (section 11.4): the teacher clamps a class in A while an example drives W."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import sqrt
+from os import PathLike
+
+import numpy as np
+
+from neuronet.compiled import spans
+from neuronet.data.datasets import Dataset, load_data
+from neuronet.data.files import FilePath
+from neuronet.data.images import load_images
+from neuronet.data.record import numbered
+from neuronet.engine import Simulator
+from neuronet.engine.chance import stream
+from neuronet.errors import DataError, require_whole
+from neuronet.layers import a_classes
+from neuronet.layers.model import Model
+from neuronet.layers.presets import Settings
+from neuronet.layers.presets import preset as preset_settings
+from neuronet.progress import progress
+from neuronet.vision.framing import Framing
+from neuronet.vision.warp import Jitter, compose, upright, warp
+
+Data = Dataset | FilePath | Sequence[FilePath] | np.ndarray | Sequence[np.ndarray]
+# From the numbers of some examples to the windows that are shown for them, and the class of each (-1 for none).
+Windows = Callable[[np.ndarray, np.random.Generator], tuple[np.ndarray, np.ndarray]]
+
+BATCH = 1024
+
+
+def dataset(data: Data, labels: Sequence[object] | np.ndarray | None = None) -> Dataset:
+    """Any DATA form, or images in memory with their `labels`."""
+    if isinstance(data, Dataset):
+        return data if labels is None else dataset(data.images, labels)
+    if labels is None and (isinstance(data, str | PathLike) or all(isinstance(each, str | PathLike) for each in data)):
+        return load_data(data)  # type: ignore[arg-type]
+    return numbered("images", load_images(data), None if labels is None else np.asarray(labels))  # type: ignore[arg-type]
+
+
+def learn_framing(images: np.ndarray | Sequence[np.ndarray], settings: Settings) -> Framing:
+    """A grid with the images' proportions and about the area of a square of side `settings.grid`."""
+    aspect = float(np.median([image.shape[0] / image.shape[1] for image in images[:: len(images) // 500 + 1]]))
+    long = min(max(aspect, 1 / aspect), 16)
+    return Framing.learn(images, settings.grid if long < 1.25 else 2 * round(settings.grid * sqrt(long) / 2))
+
+
+def randomness(seed: int, name: str) -> np.random.Generator:
+    return np.random.default_rng(stream(seed, name))
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Training images, with the map that takes the reference grid into each."""
+
+    images: np.ndarray
+    classes: np.ndarray
+    maps: np.ndarray
+    grid: tuple[int, int]
+
+    @classmethod
+    def framed(cls, model: Model, images: np.ndarray | Sequence[np.ndarray], classes: np.ndarray) -> "Examples":
+        stack = model.framing(images)
+        maps = upright(stack) if model.settings.upright else np.tile(np.eye(2, 3), (len(stack), 1, 1))
+        return cls(stack, classes, maps, model.framing.grid)
+
+    def shape(self, margin: int) -> tuple[int, int]:
+        return self.grid[0] + 2 * margin, self.grid[1] + 2 * margin
+
+    def posed(self, which: np.ndarray, poses: np.ndarray, bends: np.ndarray | None, margin: int) -> np.ndarray:
+        """The grid and a margin around it, seen through each of `poses`."""
+        on_grid = poses - [[0, 0, margin], [0, 0, margin]]
+        return warp(self.images, compose(self.maps[which], on_grid), self.shape(margin), which, bends)
+
+    def jittered(self, which: np.ndarray, jitter: Jitter, random: np.random.Generator, margin: int = 0) -> np.ndarray:
+        return self.posed(which, *jitter.draw(random, len(which), self.shape(margin)), margin)
+
+
+def present(
+    model: Model, simulator: Simulator, windows: np.ndarray, classes: np.ndarray, module: str = "A", rate: float = 1
+) -> None:
+    """Show each window at the centre with its class clamped, and let W -> A learn."""
+    simulator.show(windows)
+    simulator.gate("S")
+    simulator.clamp(module, model.patterns(classes))
+    simulator.learn("W", module, rate=rate)
+
+
+def passes_over(count: int, settings: Settings) -> int:
+    return settings.passes or min(max(round(settings.presentations / count), 5), 60)
+
+
+def teach(
+    model: Model,
+    which: np.ndarray,
+    windows: Windows,
+    module: str = "A",
+    stretch: tuple[float, float] = (0, 1),
+) -> None:
+    """Shuffled passes over the examples numbered `which`; or only a `stretch` of them, from 0 to 1.
+
+    The chance of a change is halved at even intervals, so that the last examples do not outweigh the rest.
+    """
+    settings, simulator = model.settings, model.simulator()
+    random = randomness(model.seed, f"order of {module}")
+    order = np.concatenate([random.permutation(which) for _ in range(passes_over(len(which), settings))])
+    size = min(BATCH, -(-len(order) // 16))
+    batches = [span for span in spans(len(order), size) if stretch[0] <= span[0] / len(order) < stretch[1]]
+    for start, stop in progress(batches, f"Learning W -> {module}"):
+        rate = 0.5 ** (start * (settings.halvings + 1) // len(order))
+        shown = windows(order[start:stop], randomness(model.seed, f"windows of {module} from {start}"))
+        present(model, simulator, *shown, module, rate)
+
+
+def fit_classifier(model: Model, examples: Examples) -> None:
+    """With several networks, each learns from examples drawn by the weights of section 9.1, which rise on errors."""
+    count, names = len(examples.classes), a_classes.modules(model.settings)
+
+    def windows(which: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        return examples.jittered(which, model.settings.jitter, random), examples.classes[which]
+
+    which, weights, random = np.arange(count), np.full(count, 1 / count), randomness(model.seed, "boosting")
+    for name in names:
+        teach(model, which, windows, name)
+        if name != names[-1]:
+            plain = examples.jittered(np.arange(count), Jitter(), random)
+            wrong = model.votes_at_centre(plain, [name]).winners != examples.classes
+            weights[wrong] /= weights[wrong].sum() or 1  # 1 / e_n
+            weights /= weights.sum()
+            which = random.choice(count, count, p=weights)
+
+
+def train_classifier(
+    data: Data,
+    labels: Sequence[object] | np.ndarray | None = None,
+    *,
+    preset: str = "tuned",
+    seed: int = 0,
+    **changes: object,
+) -> Model:
+    """Learn to name isolated objects.
+
+    Parameters
+    ----------
+    data
+        A path or a data set's name, a `Dataset`, or images in memory.
+    labels
+        One for each image in memory.
+    **changes
+        Settings that differ from the preset's. A misspelt one is an error.
+    """
+    settings = preset_settings(preset, "classifier", changes)
+    require_whole("seed", seed, 0)
+    examples = dataset(data, labels)
+    if examples.labels is None:
+        raise DataError(f"{examples.names[0]}: a classifier needs labels, such as one folder for each class")
+    names, classes = np.unique(examples.labels, return_inverse=True)
+    if len(names) < 2:
+        raise DataError(
+            f"{examples.names[0]}: a classifier needs at least two classes, and there is only {str(names[0])!r}"
+        )
+    model = Model(settings, names.tolist(), learn_framing(examples.images, settings), seed)
+    fit_classifier(model, Examples.framed(model, examples.images, classes))
+    return model

@@ -1,0 +1,225 @@
+"""A network with its classes and what it has learned. All its answers come from the simulator."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from neuronet.compiled import spans
+from neuronet.data.files import FilePath
+from neuronet.data.images import ImageSource, load_image, load_images
+from neuronet.engine import Simulator
+from neuronet.errors import SettingError, unknown
+from neuronet.layers import a_classes
+from neuronet.layers.a_classes import Vote
+from neuronet.layers.network import visual_network
+from neuronet.layers.presets import Settings
+from neuronet.progress import progress
+from neuronet.vision.detections import Detection
+from neuronet.vision.framing import Framing
+from neuronet.vision.regions import grid_points
+from neuronet.vision.search import Scan
+from neuronet.vision.warp import upright, warp
+
+TRIALS_AT_ONCE = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """The name that A gives in each trial, and its score from 0 to 1."""
+
+    labels: np.ndarray
+    scores: np.ndarray
+
+    def accuracy(self, truth: Sequence[object] | np.ndarray) -> float:
+        if len(truth) != len(self.labels):
+            raise SettingError(f"there are {len(self.labels)} predictions but {len(truth)} true labels")
+        return float(np.mean(self.labels == np.asarray(truth).astype(str)))
+
+
+class Model:
+    """Made by `train_classifier`, `train_detector` or `load`. It may be used from several threads at once."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        labels: Sequence[str],
+        framing: Framing,
+        seed: int = 0,
+        anchors: np.ndarray | None = None,
+    ) -> None:
+        self.settings, self.labels, self.framing, self.seed = settings, tuple(map(str, labels)), framing, seed
+        self.anchors = anchors  # the three reference points (x, y) on the grid, if the training data had any
+        self.subsets = a_classes.subsets(settings, len(labels), seed)
+        self._simulator = Simulator(visual_network(settings, len(labels), framing.grid), seed=seed)
+        self._cued: dict[str, Simulator] = {}
+
+    def __repr__(self) -> str:
+        job, (rows, columns) = "detector" if self.detects else "classifier", self.framing.grid
+        return f"<Model: a {job} of {len(self.labels)} classes on a {rows}x{columns} grid>"
+
+    @property
+    def detects(self) -> bool:
+        """Whether A -> M has learned object models."""
+        return self._simulator.store["A", "M"].presentations > 0
+
+    def simulator(self, *, backend: str | None = None, threads: int | None = None) -> Simulator:
+        """A simulator at rest that shares this model's synapses."""
+        return self._simulator.fork(backend=backend, threads=threads)
+
+    def set_threshold(self, layer: str, threshold: float) -> None:
+        """Change the threshold of C, S or A, for `classify`, `detect` and `save` too."""
+        names = {"C": "c_threshold", "S": "tau", "A": "a_threshold"}
+        if layer not in names:
+            raise unknown("layer with a threshold among the settings", layer, names)
+        value: Any = {"C": int(threshold // 1), "S": int(threshold // 1) + 1, "A": threshold}[layer]
+        self.settings = replace(self.settings, **{names[layer]: value})
+        store = self._simulator.store
+        self._simulator = Simulator(visual_network(self.settings, len(self.labels), self.framing.grid), seed=self.seed)
+        self._simulator.store, self._cued = store, {}
+
+    def save(self, path: FilePath) -> None:
+        from neuronet.layers.storage import save
+
+        save(self, path)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from neuronet.layers.storage import contents, rebuilt
+
+        return rebuilt, contents(self)
+
+    # The teacher and the read-out.
+
+    def patterns(self, classes: np.ndarray) -> np.ndarray:
+        """A with A_c on, for each class number c; -1 leaves all of A off."""
+        table = np.zeros((len(self.labels) + 1, self.subsets.size), bool)
+        np.put_along_axis(table[:-1], self.subsets, True, axis=1)
+        return table[classes]
+
+    def cue(self, label: object) -> np.ndarray:
+        """The pattern of A that evokes a class."""
+        if str(label) not in self.labels:
+            raise unknown("class", str(label), self.labels)
+        return self.patterns(np.array(self.labels.index(str(label))))
+
+    def vote(self, simulator: Simulator, modules: Sequence[str] | None = None) -> Vote:
+        """The present activity of A, by class."""
+        return Vote.read(simulator, modules or a_classes.modules(self.settings), self.subsets, self.settings)
+
+    def named(self, vote: Vote) -> Predictions:
+        return Predictions(np.array(self.labels)[vote.winners], vote.scores.max(axis=1))
+
+    # Isolated images.
+
+    def prepared(self, images: np.ndarray | Sequence[ImageSource] | ImageSource) -> np.ndarray:
+        """One image or many, of any form and size, as the stack that `classify` shows to the network."""
+        single = isinstance(images, np.ndarray) and (images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4))
+        stack = self.framing(load_images([images] if single else images))  # type: ignore[arg-type]
+        return warp(stack, upright(stack), self.framing.grid) if self.settings.upright else stack
+
+    def votes_at_centre(self, stack: np.ndarray, modules: Sequence[str] | None = None) -> Vote:
+        simulator, votes = self.simulator(), []
+        for start, stop in progress(spans(len(stack), TRIALS_AT_ONCE), "Classifying"):
+            simulator.show(stack[start:stop])
+            simulator.gate("S")
+            simulator.step()
+            votes.append(self.vote(simulator, modules))
+        return Vote.joined(votes)
+
+    def classify(self, images: np.ndarray | Sequence[ImageSource] | ImageSource) -> Predictions:
+        """Name the object in each image, with the centre of S clamped."""
+        return self.named(self.votes_at_centre(self.prepared(images)))
+
+    # Scenes.
+
+    def _require_scenes(self) -> None:
+        if self.settings.upright:
+            raise SettingError("this model removes slant, which a gated window cannot do; train it with upright=false")
+
+    def recognize(self, scenes: np.ndarray | Sequence[ImageSource]) -> Predictions:
+        """Name a lone object that may lie anywhere in each scene: its blob pops out in S and gates U (section 11.6)."""
+        self._require_scenes()
+        simulator, images, votes = self.simulator(), load_images(scenes), []
+        simulator.clamp("A", self.patterns(np.array(-1)))
+        simulator.clamp("M", np.zeros(simulator.network["M"].shape, bool))
+        simulator.clamp("bottom-up", True)
+        for start, stop in progress(spans(len(images), TRIALS_AT_ONCE), "Recognizing"):
+            trial = simulator.fork()
+            trial.show([self.framing.polarity(image) for image in images[start:stop]])
+            trial.step()
+            trial.release("A")
+            votes.append(self.vote(trial))
+        return self.named(Vote.joined(votes))
+
+    def cued(self, label: object) -> Simulator:
+        """A simulator with a class clamped in A, and so its object model on in M."""
+        if str(label) not in self._cued:
+            simulator = self.simulator()
+            simulator.clamp("A", self.cue(label))
+            if not self.detects:
+                raise SettingError("this model is a classifier, with no object models; make one with `train detector`")
+            simulator.active("M")  # recalled once, for all the forks
+            self._cued[str(label)] = simulator
+        return self._cued[str(label)].fork()
+
+    def object_model(self, label: object) -> np.ndarray:
+        """The features that evoking a class turns on in M, as rows of (row offset, column offset, alpha)."""
+        simulator = self.cued(label)
+        _, row, column, alpha = simulator.active("M").T
+        return np.column_stack([grid_points(self.framing.grid, self.settings.model_stride)[row, column], alpha])
+
+    def search(
+        self, images: np.ndarray | Sequence[np.ndarray], cues: Sequence[object]
+    ) -> tuple[np.ndarray, Predictions]:
+        """The places (image, row, column) that S selects under any of the cues, and what A sees at each."""
+        self._require_scenes()
+        found = []
+        for label in cues:  # the first step: the cue is clamped in A, and M, Q and S follow
+            simulator = self.cued(label)
+            simulator.show(images)
+            found.append(simulator.active("S"))
+        places = found[0] if len(found) == 1 else _distinct(np.concatenate(found))
+        names = [Predictions(np.array(self.labels)[:0], np.zeros(0))]
+        for start, stop in spans(len(places), TRIALS_AT_ONCE):  # the second: A is released, and votes on the window
+            simulator.gate("S", places[start:stop])
+            simulator.step()
+            simulator.release("A")
+            names.append(self.named(self.vote(simulator)))
+        labels, scores = np.concatenate([n.labels for n in names]), np.concatenate([n.scores for n in names])
+        return places, Predictions(labels, scores)
+
+    def scan(self, image: ImageSource) -> Scan:
+        """The image at all the scales that `detect` searches."""
+        s = self.settings
+        pixels = self.framing.polarity(load_image(image))
+        return Scan(pixels, self.framing, s.largest_scale, s.smallest_scale, s.scale_step)
+
+    def detect(self, image: ImageSource, threshold: float | None = None, target: object = None) -> list[Detection]:
+        """The objects in an image, best first.
+
+        Without a `target`, each class is evoked in turn. With one, only it is, and the objects of that class are
+        returned; if there is none, then whatever the cue found instead, under its true name. A `threshold` of -inf
+        returns every candidate that is left after clustering.
+        """
+        threshold = self.settings.threshold if threshold is None else threshold
+        if np.isnan(threshold):
+            raise SettingError("threshold must be a number, not nan")
+        cues = self.labels if target is None else [target]
+        self.cued(cues[0])
+        scan = self.scan(image)
+        places, named = self.search(scan.levels, cues)
+        good = named.scores >= threshold
+        found = scan.detections(
+            places[good], named.labels[good], named.scores[good], self.anchors, self.settings.cluster_overlap
+        )
+        if target is not None and threshold > -np.inf:
+            found = [each for each in found if each.label == str(target)] or found
+        file = str(image) if isinstance(image, str | PathLike) else None
+        return [replace(each, file=file) for each in found] if file else found
+
+
+def _distinct(places: np.ndarray) -> np.ndarray:
+    sizes = places.max(axis=0, initial=0) + 1
+    return np.column_stack(np.unravel_index(np.unique(np.ravel_multi_index(tuple(places.T), sizes)), sizes))

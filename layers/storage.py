@@ -1,0 +1,58 @@
+"""A model as a file: its settings, classes and framing as JSON, and each learned projection as an array."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from neuronet.data.files import FilePath, cause
+from neuronet.data.model_file import read_model, write_model
+from neuronet.errors import DataError
+from neuronet.layers.model import Model
+from neuronet.layers.presets import Settings
+from neuronet.settings import changed
+from neuronet.vision.framing import Framing
+
+
+def contents(model: Model) -> tuple[dict, dict[str, np.ndarray]]:
+    learned = {f"{pre}-{post}": each for (pre, post), each in model.simulator().store.items() if each.presentations}
+    header = {
+        "method": "network",
+        "settings": asdict(model.settings),
+        "labels": model.labels,
+        "framing": asdict(model.framing),
+        "seed": model.seed,
+        "anchors": model.anchors,
+        "presentations": {name: synapses.presentations for name, synapses in learned.items()},
+    }
+    # The subsets are stored because NumPy does not promise the same random draws in every release.
+    return header, {"subsets": model.subsets} | {name: synapses.tiles for name, synapses in learned.items()}
+
+
+def rebuilt(header: dict, arrays: dict[str, np.ndarray]) -> Model:
+    if header["method"] != "network":
+        raise DataError(f"its method is {header['method']!r}")
+    settings, framing = changed(Settings(), header["settings"]), Framing(**header["framing"])
+    anchors = None if header["anchors"] is None else np.array(header["anchors"], float).reshape(3, 2)
+    model = Model(settings, header["labels"], framing, header["seed"], anchors)
+    subsets = arrays["subsets"].astype(np.int64, casting="safe")
+    if subsets.shape != model.subsets.shape or subsets.min() < 0 or subsets.max() >= subsets.size:
+        raise DataError("its class subsets do not fit the network")
+    model.subsets = subsets
+    for name, presentations in header["presentations"].items():
+        pre, post = name.split("-")
+        model.simulator().store[pre, post].restore(arrays.pop(name), int(presentations))
+    return model
+
+
+def save(model: Model, path: FilePath) -> None:
+    write_model(path, *contents(model))
+
+
+def load(path: FilePath) -> Model:
+    """Read a model file."""
+    header, arrays = read_model(path)
+    try:
+        return rebuilt(header, arrays)
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+        fault = f"it lacks {error}" if isinstance(error, KeyError) else cause(error)
+        raise DataError(f"{path}: not a usable network model: {fault}") from error

@@ -1,0 +1,56 @@
+"""Searching an image at several scales: its pyramid, and the way back from places in it to detections."""
+
+import math
+
+import numpy as np
+
+from neuronet.vision.detections import Detection, cluster
+from neuronet.vision.framing import Framing
+from neuronet.vision.pyramid import pyramid, scale_range
+
+
+def crop_box(framing: Framing) -> np.ndarray:
+    """Where a training image lies on the grid: x, y, width, height."""
+    grid = np.array(framing.grid)
+    size = np.minimum(np.round(np.array(framing.size) * framing.scale), grid)
+    return np.concatenate([((grid - size) // 2)[::-1], size[::-1]])
+
+
+class Scan:
+    """The pyramid of one image.
+
+    The first level is near `largest` times the image, or enlarged as much as the training images were. One level shows
+    objects of the training size exactly as they were learned. By default the last still holds the whole grid.
+    """
+
+    def __init__(
+        self, image: np.ndarray, framing: Framing, largest: float, smallest: float | None, step: float
+    ) -> None:
+        self.shape, self._framing = image.shape, framing
+        first = largest * framing.scale * step ** max(math.floor(-math.log(framing.scale, step) + 1e-9), 0)
+        if smallest is None:
+            smallest = (crop_box(framing)[:1:-1] / image.shape).max() / math.sqrt(step)
+        self.levels = [level.view() for level in pyramid(image, scale_range(first, min(smallest, first), step))]
+        for level in self.levels:
+            level.flags.writeable = False  # so that a simulator need not copy it for every cue
+
+    def detections(
+        self, places: np.ndarray, labels: np.ndarray, scores: np.ndarray, anchors: np.ndarray | None, overlap: float
+    ) -> list[Detection]:
+        """Clustered records, best first, for the grid centred on each of `places` (level, row, column).
+
+        `anchors` are (x, y) on the grid; the default is a triangle in the box, shaped like two eyes and a mouth.
+        """
+        box = crop_box(self._framing)
+        ratios = (np.array(self.shape) / [level.shape for level in self.levels])[places[:, 0], ::-1]
+        corners = (places[:, 1:] - np.array(self._framing.grid) // 2)[:, ::-1]
+        boxes = np.hstack([(corners + box[:2]) * ratios, box[2:] * ratios])
+        kept = cluster(boxes, scores, overlap)
+        if anchors is None:
+            anchors = box[:2] + box[2:] * np.array([[0.25, 0.25], [0.75, 0.25], [0.5, 0.75]]) - 0.5
+        points = (corners[kept, None] + anchors + 0.5) * ratios[kept, None] - 0.5
+        rows = zip(labels[kept].tolist(), scores[kept].tolist(), boxes[kept].tolist(), points.tolist(), strict=True)
+        return [
+            Detection(label, score, x, y, width, height, tuple((px, py) for px, py in triangle))
+            for label, score, (x, y, width, height), triangle in rows
+        ]
