@@ -10,7 +10,7 @@ from neuronet.vision.regions import pair_boxes, pair_wedges
 def regions(settings: Settings) -> list[np.ndarray]:
     """R_1 to R_4."""
     if settings.regions == "wedges":
-        return pair_wedges(settings.region_reach)
+        return pair_wedges(settings.region_reach, np.radians(settings.wedge_angle))
     return pair_boxes(settings.region_reach, settings.region_side)
 
 

@@ -10,8 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from neuronet.compiled import spans
 from neuronet.data.images import load_images
 from neuronet.errors import DataError, SettingError
-from neuronet.layers.learning import BATCH, Examples, fit_classifier, learn_framing, present
-from neuronet.layers.model import Model
+from neuronet.layers.learning import BATCH, Examples, fit_classifier, present, untrained_classifier
 from neuronet.layers.presets import Settings, preset
 
 
@@ -27,9 +26,10 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     def _settings(self) -> Settings:
         return preset(self.preset, "classifier", self.settings)
 
-    def _start(self, images: Any, labels: Any) -> None:
-        settings, self.classes_ = self._settings(), np.unique(labels)
-        self.model_ = Model(settings, [str(c) for c in self.classes_], learn_framing(images, settings), self.seed)
+    def _start(self, images: Any, labels: Any, classes: Any) -> None:
+        self.classes_ = np.unique(classes)
+        names, numbers = [str(each) for each in self.classes_], self._numbers(labels, len(images))
+        self.model_ = untrained_classifier(self._settings(), names, images, numbers, self.seed)
 
     def _numbers(self, labels: Any, count: int) -> np.ndarray:
         labels = np.asarray(labels)
@@ -41,17 +41,17 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> "NetworkClassifier":
         images = load_images(X, "X")
-        self._start(images, y)
+        self._start(images, y, y)
         fit_classifier(self.model_, Examples.framed(self.model_, images, self._numbers(y, len(images))))
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> "NetworkClassifier":
-        """Present each image once, in order and undeformed. The first call fixes the classes and the framing."""
+        """Present each image once, in order and undeformed. The first call fixes the classes and the preprocessing."""
         if self._settings().networks > 1:
             raise SettingError("boosted networks learn in turn from the whole training set; use fit")
         images = load_images(X, "X")
         if not hasattr(self, "model_"):
-            self._start(images, y if classes is None else classes)
+            self._start(images, y, y if classes is None else classes)
         numbers, simulator = self._numbers(y, len(images)), self.model_.simulator()
         for start, stop in spans(len(images), BATCH):
             present(self.model_, simulator, self.model_.prepared(images[start:stop]), numbers[start:stop])

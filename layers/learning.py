@@ -1,7 +1,7 @@
 """Learning classifiers (section 11.4): the teacher clamps a class in A while an example drives W."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import sqrt
 from os import PathLike
 
@@ -21,7 +21,7 @@ from neuronet.layers.presets import Settings
 from neuronet.layers.presets import preset as preset_settings
 from neuronet.progress import progress
 from neuronet.vision.framing import Framing
-from neuronet.vision.warp import Jitter, compose, upright, warp
+from neuronet.vision.warp import Jitter, compose, gains_by_upright, upright, warp
 
 Data = Dataset | FilePath | Sequence[FilePath] | np.ndarray | Sequence[np.ndarray]
 # From the numbers of some examples to the windows that are shown for them, and the class of each (-1 for none).
@@ -44,6 +44,18 @@ def learn_framing(images: np.ndarray | Sequence[np.ndarray], settings: Settings)
     aspect = float(np.median([image.shape[0] / image.shape[1] for image in images[:: len(images) // 500 + 1]]))
     long = min(max(aspect, 1 / aspect), 16)
     return Framing.learn(images, settings.grid if long < 1.25 else 2 * round(settings.grid * sqrt(long) / 2))
+
+
+def untrained_classifier(
+    settings: Settings, labels: list[str], images: np.ndarray | Sequence[np.ndarray], classes: np.ndarray, seed: int
+) -> Model:
+    """A model whose preprocessing suits these training images."""
+    framing = learn_framing(images, settings)
+    if settings.upright is None:
+        some = np.linspace(0, len(images) - 1, min(len(images), 4000)).astype(int)
+        gains = framing.ground is not None and gains_by_upright(framing([images[k] for k in some]), classes[some])
+        settings = replace(settings, upright=gains)
+    return Model(settings, labels, framing, seed)
 
 
 def randomness(seed: int, name: str) -> np.random.Generator:
@@ -160,6 +172,6 @@ def train_classifier(
         raise DataError(
             f"{examples.names[0]}: a classifier needs at least two classes, and there is only {str(names[0])!r}"
         )
-    model = Model(settings, names.tolist(), learn_framing(examples.images, settings), seed)
+    model = untrained_classifier(settings, names.tolist(), examples.images, classes, seed)
     fit_classifier(model, Examples.framed(model, examples.images, classes))
     return model

@@ -94,7 +94,7 @@ class Model:
 
     def patterns(self, classes: np.ndarray) -> np.ndarray:
         """A with A_c on, for each class number c; -1 leaves all of A off."""
-        table = np.zeros((len(self.labels) + 1, self.subsets.size), bool)
+        table = np.zeros((len(self.labels) + 1, self._simulator.network["A"].size), bool)
         np.put_along_axis(table[:-1], self.subsets, True, axis=1)
         return table[classes]
 

@@ -15,13 +15,14 @@ class Settings:
     """The defaults are the `tuned` preset for a classifier."""
 
     grid: int = 32  # the side of the reference grid G; long objects get a grid of the same area
-    upright: bool = True  # remove slant from isolated images
+    upright: bool | None = None  # remove slant from isolated images; None does so if the training images gain by it
 
     # E, C and F
     edge_tests: int = 5
     edge_contrast: int = 24
     regions: Literal["wedges", "boxes"] = "boxes"
     region_reach: int = 4  # the radius of a wedge, or the distance to the centre of a box
+    wedge_angle: float = 45  # in degrees; 45 makes the four wedges disjoint
     region_side: int = 2  # of a box
     c_threshold: int = 0  # a unit of C needs more edges than this
     plain_edges: bool = True  # F also holds the 8 edges
@@ -35,7 +36,7 @@ class Settings:
     all_units: int = 256
     least_units: int = 6
     networks: int = 1  # more are boosted: each learns in turn in an A module of its own
-    overlap: bool = False  # draw each class subset independently, as the book does
+    overlap: float = 0  # P_A: each class is a random share of `all_units`, as in the book; 0 gives disjoint subsets
     a_threshold: float = 0  # theta_A
     wa_share: float = 1.0  # P_WA
     wa_efficacy: float = 2  # J^WA
@@ -102,12 +103,16 @@ class Settings:
                 require_whole(name, value, low, getattr(self, high) if isinstance(high, str) else high)
         for name in ("wa_share", "am_share", "chance"):
             require_share(name, getattr(self, name))
-        for name in ("pose_scale", "pose_rotation", "miss_rate", "m_threshold", "cluster_overlap"):
+        for name in ("pose_scale", "pose_rotation", "miss_rate", "overlap", "m_threshold", "cluster_overlap"):
             if not 0 <= getattr(self, name) < 1:
                 raise SettingError(f"{name} must be at least 0 and below 1, not {getattr(self, name)}")
         for name in ("shift", "rotation", "scale", "stretch", "shear", "bend", "negatives"):
             if getattr(self, name) < 0:
                 raise SettingError(f"{name} must be at least 0, not {getattr(self, name)}")
+        if not 0 < self.wedge_angle <= 360:
+            raise SettingError(f"wedge_angle must be above 0 and at most 360, not {self.wedge_angle}")
+        if self.overlap and (self.units or 0) > self.all_units:
+            raise SettingError(f"with overlap, units must be at most all_units, not {self.units}")
         if self.grid % 2:
             raise SettingError(f"grid must be even, not {self.grid}")
         if self.scale_step < 1.01:
@@ -155,10 +160,11 @@ BOOK = Settings(
     edge_contrast=7,
     regions="wedges",
     plain_edges=False,
-    spread=5,
+    spread=2,
     stride=1,
     all_units=3000,
     least_units=1,
+    overlap=0.1,
     a_threshold=100,
     wa_share=0.2,
     wa_efficacy=10,
@@ -166,7 +172,7 @@ BOOK = Settings(
     margin=20,
     depression_margin=None,
     transfer="ramp",
-    low=50,
+    low=20,
     high=120,
     top=254,
     start=0,
@@ -174,7 +180,7 @@ BOOK = Settings(
     depression=1,
     chance=1,
     halvings=0,
-    passes=1,
+    passes=2,
     shift=0,
     rotation=0,
     scale=0,
@@ -204,7 +210,7 @@ PRESETS = {
         "classifier": TUNED,
         "detector": replace(TUNED, upright=False, negatives=0.5, rounds=1, clutter=2, shift=1.5),
     },
-    "book": {"classifier": BOOK, "detector": BOOK},
+    "book": {"classifier": BOOK, "detector": replace(BOOK, overlap=0)},
 }
 
 

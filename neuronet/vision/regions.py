@@ -27,9 +27,9 @@ def wedge(angle: float, half_width: float, radius: int) -> np.ndarray:
     return square[(abs(apart) <= half_width + 1e-9) & square.any(axis=1)]
 
 
-def pair_wedges(radius: int) -> list[np.ndarray]:
-    """The four regions of the two-edge arrangements, as the book's disjoint wedges."""
-    return [wedge(k * np.pi / 4, np.pi / 8, radius) for k in range(4)]
+def pair_wedges(radius: int, angle: float = np.pi / 4) -> list[np.ndarray]:
+    """The four regions of the two-edge arrangements, as the book's wedges, each `angle` radians wide."""
+    return [wedge(k * np.pi / 4, angle / 2, radius) for k in range(4)]
 
 
 def pair_boxes(distance: int, side: int) -> list[np.ndarray]:

@@ -77,6 +77,21 @@ def upright(images: np.ndarray) -> np.ndarray:
     return maps
 
 
+def gains_by_upright(images: np.ndarray, classes: np.ndarray) -> bool:
+    """Whether removing slant clearly helps to tell the classes apart: it does for handwriting, but not for / and |.
+
+    The judge is the training error of the nearest class mean, which must fall by 15%.
+    """
+    _, classes = np.unique(classes, return_inverse=True)
+    members = np.eye(classes.max() + 1)[classes]
+    errors = []
+    for stack in (images, warp(images, upright(images), images.shape[1:])):
+        pixels = stack.reshape(len(stack), -1).astype(np.float64)
+        means = np.rint(members.T @ pixels / members.sum(axis=0)[:, None])  # whole numbers sum exactly in any order
+        errors.append(np.sum((pixels @ means.T - (means**2).sum(axis=1) / 2).argmax(axis=1) != classes))
+    return bool(errors[1] < 0.85 * errors[0] - 10)  # ten images are within chance
+
+
 def register(points: ArrayLike, reference: ArrayLike) -> np.ndarray:
     """Maps that take the three `reference` points (3, 2) to each image's `points` (n, 3, 2), all as (row, column)."""
     points, reference = np.asarray(points, np.float64), np.asarray(reference, np.float64)
