@@ -1,0 +1,177 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` and `list` are quick."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import neuronet
+from neuronet.errors import NeuronetError, SettingError, unknown
+from neuronet.experiments import cli_output as output
+
+METHODS = ("network",)
+
+# No rich markup: it would take longer to import than all the rest, and read brackets in a file name as a style.
+app = typer.Typer(
+    help="Simulate the visual network in chapter 11 of Amit's 2D Object Detection and Recognition.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+train = typer.Typer(help="Learn a classifier or a detector, and save it.", no_args_is_help=True)
+app.add_typer(train, name="train")
+
+_FORMS = "Image files, a folder of images or of class folders, an .npz file, IDX files, or mnist, usps or symbols."
+Data = Annotated[list[str], Argument(metavar="DATA...", help=_FORMS)]
+ModelIn = Annotated[str, Argument(metavar="MODEL", help="A model file.")]
+ModelOut = Annotated[str, Option("--out", "-o", metavar="MODEL", help="The model file to write.")]
+Method = Annotated[str, Option(metavar="NAME", help=f"One of: {', '.join(METHODS)}.")]
+Preset = Annotated[str, Option(metavar="NAME", help="book or tuned.")]
+Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")]
+Seed = Annotated[int, Option(metavar="N", help="Fixes every random choice.")]
+Folder = Annotated[str, Option(metavar="DIR", help="Where to save the results.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+
+
+def _changes(texts: list[str] | None, options: Sequence[str]) -> dict[str, Any]:
+    from neuronet.settings import assignments
+
+    changes = assignments(texts or [])
+    for name in options:
+        if name in changes:
+            raise SettingError(f"{name} is not a setting of this command; use --{name}")
+    return changes
+
+
+def _train(
+    job: str, data: list[str], out: str, method: str, preset: str, texts: list[str] | None, seed: int, **more: Any
+) -> None:
+    from neuronet.experiments.cli_files import check_model_path
+    from neuronet.layers import presets
+
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
+    changes = _changes(texts, ["method", "out", "preset", "seed", *more])
+    presets.preset(preset, job, changes)  # refuses `data` and `labels`, which would pass for arguments below
+    check_model_path(out, [*data, *(more.get("background") or [])])
+    model = getattr(neuronet, f"train_{job}")(data, preset=preset, seed=seed, **more, **changes)
+    model.save(out)
+    output.tell(f"Saved a {job} of {output.counted(len(model.labels), 'class', 'classes')} as {out}")
+
+
+@train.command()
+def classifier(
+    data: Data,
+    out: ModelOut,
+    method: Method = "network",
+    preset: Preset = "tuned",
+    changes: Changes = None,
+    seed: Seed = 0,
+) -> None:
+    """Learn to name isolated objects."""
+    _train("classifier", data, out, method, preset, changes, seed)
+
+
+@train.command()
+def detector(
+    data: Data,
+    out: ModelOut,
+    method: Method = "network",
+    background: Annotated[
+        list[str] | None, Option(metavar="DATA", help="Images that hold none of the objects. May be repeated.")
+    ] = None,
+    preset: Preset = "tuned",
+    changes: Changes = None,
+    seed: Seed = 0,
+) -> None:
+    """Learn to find objects in scenes and to name them.
+
+    DATA holds centred crops, or whole images with an anchors.csv.
+    """
+    _train("detector", data, out, method, preset, changes, seed, background=background or None)
+
+
+@app.command()
+def demo(out: Folder = "neuronet-demo") -> None:
+    """Learn some symbols, find one in a scene, and plot each layer."""
+    neuronet.demo(out)
+
+
+@app.command()
+def classify(model: ModelIn, data: Data, as_json: Json = False) -> None:
+    """Name the object in each image.
+
+    Of data with a training and a test part, this reads the test part.
+    """
+    network, images = neuronet.load(model), neuronet.load_data(data, part="test")
+    if images.labels is not None and (strange := sorted(set(images.labels.tolist()) - set(network.labels))):
+        more = f" and {len(strange) - 5} more" if len(strange) > 5 else ""
+        warnings.warn(f"{model} has no class {', '.join(strange[:5])}{more}; these count as errors", stacklevel=1)
+    output.predictions(images, network.classify(images.images), as_json)
+
+
+@app.command()
+def detect(
+    model: ModelIn,
+    images: Annotated[list[str], Argument(metavar="IMAGE...", help="Image files, folders, or any other DATA.")],
+    target: Annotated[str | None, Option(metavar="CLASS", help="Evoke only this class, not each in turn.")] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="T", help="The least score, from 0 to 1; -inf keeps every candidate.")
+    ] = None,
+    draw: Annotated[str | None, Option(metavar="DIR", help="Save each image with its detections drawn in.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Find and name the objects in scenes."""
+    from dataclasses import replace
+    from pathlib import Path
+
+    from neuronet.data.files import check_writable
+    from neuronet.experiments.cli_files import each_image, save_drawings
+
+    network = neuronet.load(model)
+    if draw is not None:
+        check_writable(Path(draw, ".detections.png"))
+    names, found = [], []
+    for name, image in each_image(images, "Detecting"):
+        names.append(name)
+        found.append([replace(each, file=name) for each in network.detect(image, threshold, target)])
+    if draw is not None:  # only now, so that a broken image among the inputs leaves nothing written
+        save_drawings(Path(draw), images, found, keep=[model, *images, *names])
+        output.tell(f"Saved {output.counted(len(names), 'drawing', 'drawings')} in {draw}")
+    output.detections(sorted((each for some in found for each in some), key=lambda each: -each.score), as_json)
+
+
+@app.command("list")
+def list_experiments(as_json: Json = False) -> None:
+    """List the experiments."""
+    output.experiments(neuronet.list_experiments(), as_json)
+
+
+@app.command()
+def run(
+    experiment: Annotated[str, Argument(metavar="EXPERIMENT", help="A name from `neuronet list`.")],
+    changes: Changes = None,
+    quick: Annotated[bool, Option("--quick", help="A small version that takes seconds.")] = False,
+    out: Folder = "runs",
+    as_json: Json = False,
+) -> None:
+    """Run an experiment, and save its figures and plots."""
+    report = neuronet.run(experiment, quick=quick, out=out, **_changes(changes, ["out", "quick"]))
+    output.tell(f"Saved the figures and plots in {report.folder}")
+    output.report(report, as_json)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit. typer itself ends quietly on Ctrl-C and on a closed pipe."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: output.tell(f"warning: {message}")
+        try:
+            app(arguments, prog_name="neuronet")
+        except (NeuronetError, OSError, MemoryError) as error:
+            output.tell(f"error: {str(error) or 'out of memory'}")
+            sys.exit(1)

@@ -1,0 +1,98 @@
+"""What the commands print: results on standard output, as JSON or as a table, and messages on standard error."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, TextIO
+
+if TYPE_CHECKING:
+    from neuronet.data.record import Dataset
+    from neuronet.experiments.catalogue import Report
+    from neuronet.layers.model import Predictions
+    from neuronet.vision.detections import Detection
+
+ERRORS_SHOWN = 10
+
+
+def _printable(text: str) -> str:
+    """A file name may hold line breaks, terminal codes, or bytes that are not text."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def _write(lines: Iterable[str], stream: TextIO) -> None:
+    text, encoding = "\n".join(map(_printable, lines)), stream.encoding or "utf-8"
+    # Flushed here, where a closed pipe is handled, and not as the interpreter exits.
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+def say(*lines: str) -> None:
+    _write(lines, sys.stdout)
+
+
+def tell(message: str) -> None:
+    _write([message], sys.stderr)
+
+
+def counted(count: int, one: str, many: str) -> str:
+    return f"{count:,} {one if count == 1 else many}"
+
+
+def _json(document: object) -> None:
+    # JSON has no NaN or infinity, so they become null.
+    say(json.dumps(json.loads(json.dumps(document), parse_constant=lambda _: None)))
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    cells = [header, *([_printable(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    say(*("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
+
+
+def predictions(data: "Dataset", named: "Predictions", as_json: bool) -> None:
+    accuracy = None if data.labels is None else named.accuracy(data.labels)
+    rows = list(zip(data.names, named.labels.tolist(), named.scores.tolist(), strict=True))
+    if as_json:
+        records = [{"input": name, "label": label, "score": score} for name, label, score in rows]
+        _json({"accuracy": accuracy, "predictions": records})
+    elif data.labels is None:
+        _table(("input", "label", "score"), ((name, label, f"{score:.3f}") for name, label, score in rows))
+    else:
+        wrong = [
+            (name, label, f"{score:.3f}", truth)
+            for (name, label, score), truth in zip(rows, data.labels.tolist(), strict=True)
+            if label != truth
+        ]
+        if wrong:
+            _table(("input", "label", "score", "true label"), wrong[:ERRORS_SHOWN])
+        if len(wrong) > ERRORS_SHOWN:
+            say(f"... and {len(wrong) - ERRORS_SHOWN:,} more wrong; --json gives every prediction")
+        say(f"accuracy {accuracy:.2%} ({len(rows) - len(wrong):,} of {len(rows):,})")
+
+
+def detections(found: Sequence["Detection"], as_json: bool) -> None:
+    if as_json:
+        _json([each.as_json() for each in found])
+    elif found:
+        box = "x", "y", "width", "height"
+        rows = ((str(d.file), d.label, f"{d.score:.3f}", *(f"{getattr(d, k):.1f}" for k in box)) for d in found)
+        _table(("file", "label", "score", *box), rows)
+    else:
+        tell("Nothing was found; a lower --threshold keeps weaker candidates")
+
+
+def experiments(listed: list[dict[str, str]], as_json: bool) -> None:
+    if as_json:
+        _json(listed)
+    else:
+        _table(("name", "summary", "in the book"), ((e["name"], e["summary"], e["source"]) for e in listed))
+
+
+def report(result: "Report", as_json: bool) -> None:
+    def number(value: float | None) -> str:
+        return "-" if value is None else f"{value:.6g}"
+
+    if as_json:
+        _json(result.as_json())
+    else:
+        rows = ((name, number(each["value"]), number(each["published"])) for name, each in result.figures.items())
+        _table(("figure", "value", "published"), rows)
