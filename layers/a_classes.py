@@ -10,17 +10,21 @@ from neuronet.engine.chance import stream
 from neuronet.layers.presets import Settings
 
 
-def sizes(settings: Settings, classes: int) -> tuple[int, int]:
-    """|A| and |A_c|."""
+def units_per_class(settings: Settings, classes: int) -> int:
+    """|A_c|."""
     if settings.overlap:
-        return settings.all_units, settings.units or max(round(settings.overlap * settings.all_units), 1)
-    each = settings.units or max(settings.all_units // classes, settings.least_units)
-    return classes * each, each
+        return settings.units or max(round(settings.overlap * settings.all_units), 1)
+    return settings.units or max(settings.all_units // classes, settings.least_units)
+
+
+def all_units(settings: Settings, classes: int) -> int:
+    """|A|."""
+    return settings.all_units if settings.overlap else classes * units_per_class(settings, classes)
 
 
 def subsets(settings: Settings, classes: int, seed: int) -> np.ndarray:
     """A_c, as a row of unit numbers for each class: disjoint, or drawn independently as in the book."""
-    units, each = sizes(settings, classes)
+    units, each = all_units(settings, classes), units_per_class(settings, classes)
     if not settings.overlap:
         return np.arange(units).reshape(classes, each)
     random = np.random.default_rng(stream(seed, "class subsets"))
@@ -51,7 +55,7 @@ def modules(settings: Settings) -> list[str]:
 
 def add(network: Network, settings: Settings, classes: int) -> None:
     for name in modules(settings):
-        network.add(name, Module(sizes(settings, classes)[0], threshold=settings.a_threshold))
+        network.add(name, Module(all_units(settings, classes), threshold=settings.a_threshold))
 
 
 def connect(network: Network, settings: Settings) -> None:

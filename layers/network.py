@@ -25,7 +25,7 @@ def visual_network(settings: Settings, classes: int, grid: tuple[int, int] | Non
     c_regions.add(network, settings)
     f_features.add(network, settings)
     a_classes.add(network, settings, classes)
-    m_models.add(network, settings, model_points, a_classes.sizes(settings, classes)[1])
+    m_models.add(network, settings, model_points, a_classes.units_per_class(settings, classes))
     q_priming.add(network, settings, model_points)
     s_detection.add(network, settings)
     u_gating.add(network, settings, window_points)
