@@ -27,7 +27,7 @@ train = typer.Typer(help="Learn a classifier or a detector, and save it.", no_ar
 app.add_typer(train, name="train")
 
 _FORMS = "Image files, a folder of images or of class folders, an .npz file, IDX files, or mnist, usps or symbols."
-Data = Annotated[list[str], Argument(metavar="DATA...", help=_FORMS)]
+Data = Annotated[list[str], Argument(metavar="DATA", help=_FORMS)]
 ModelIn = Annotated[str, Argument(metavar="MODEL", help="A model file.")]
 ModelOut = Annotated[str, Option("--out", "-o", metavar="MODEL", help="The model file to write.")]
 Method = Annotated[str, Option(metavar="NAME", help=f"One of: {', '.join(METHODS)}.")]
@@ -118,7 +118,7 @@ def classify(model: ModelIn, data: Data, as_json: Json = False) -> None:
 @app.command()
 def detect(
     model: ModelIn,
-    images: Annotated[list[str], Argument(metavar="IMAGE...", help="Image files, folders, or any other DATA.")],
+    images: Annotated[list[str], Argument(metavar="IMAGE", help="Image files, folders, or any other DATA.")],
     target: Annotated[str | None, Option(metavar="CLASS", help="Evoke only this class, not each in turn.")] = None,
     threshold: Annotated[
         float | None, Option(metavar="T", help="The least score, from 0 to 1; -inf keeps every candidate.")

@@ -97,7 +97,7 @@ def _priming(axes: Sequence[Axes], seen: Activity) -> None:
     _label(q, "Q: primed by M", f"{min(count, _Q_SHOWN)} of {count} maps, one for each feature")
 
     _show(s, seen.s_field, top=max(count, 1))
-    s.scatter(*seen.selected.reshape(-1, 2).T[::-1], s=70, facecolors="none", edgecolors=SKY, linewidths=1.2)
+    s.scatter(seen.selected[:, 1], seen.selected[:, 0], s=70, facecolors="none", edgecolors=SKY, linewidths=1.2)
     for (row, column), name in ((seen.gated, "y"), (seen.silenced, "y'")):
         corner = column - seen.grid[1] // 2 - 0.5, row - seen.grid[0] // 2 - 0.5
         s.add_patch(Rectangle(corner, *seen.grid[::-1], fill=False, color="white", ls="-" if name == "y" else ":"))
