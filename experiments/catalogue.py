@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from importlib import import_module
 from itertools import count
+from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,7 +43,7 @@ class Report:
 
     def figure(self, name: str, value: float, published: float | None = None) -> None:
         """Record a measurement beside the book's. Rates are fractions; one that is undefined is recorded as None."""
-        self.figures[name] = {"value": float(value) if value == value else None, "published": published}
+        self.figures[name] = {"value": float(value) if isfinite(value) else None, "published": published}
 
     def plot(self, name: str, figure: "Figure") -> None:
         self.plots[name] = figure

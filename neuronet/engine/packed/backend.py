@@ -6,6 +6,7 @@ from neuronet.compiled import spans
 from neuronet.engine.backend import Backend, Block, Lesson
 from neuronet.engine.limits import require_memory
 from neuronet.engine.nodes import Feed, Node, listed_units, pack, unpack
+from neuronet.engine.packed import family
 from neuronet.engine.packed.gating import centres, windows_of
 from neuronet.engine.packed.maps import MapRunner
 from neuronet.engine.packed.plastic import Plastic
@@ -50,7 +51,8 @@ class Packed(Backend):
         shape = len(rows), node.stage.layer.size if units is None else len(units)
         parts = [self._input(node, feed, rows, units) for feed in node.feeds]
         fields = np.broadcast_to(sum(parts[1:], parts[0]) if parts else 0, shape)
-        if _is_all(rows, len(node.trials)) and (units is None or _is_all(units, node.stage.layer.size)):
+        whole = _is_all(rows, len(node.trials)) and (units is None or _is_all(units, node.stage.layer.size))
+        if whole and not node.listed:
             node.fields = fields
         return fields
 
@@ -61,7 +63,8 @@ class Packed(Backend):
         if feed.synapses is not None:
             return _taken(self._plastic.fields(link, feed.synapses, self.bits(pre), sources), units, 1)
         if isinstance(link.wiring, Window):
-            areas, counts = centres(node, pre)[rows], np.zeros((), np.int64)
+            areas = centres(node, pre)[rows]
+            counts: np.ndarray = np.zeros((), np.int64)
             areas[:, 0] = np.arange(len(rows))
             for count in range(len(link.wiring.regions[0])):
                 bits = np.zeros((len(rows), -(-node.stage.layer.size // 64)), np.uint64)
@@ -76,13 +79,15 @@ class Packed(Backend):
             trial, index = self.active(pre)[:, :2].T
             counts = np.bincount(trial * size + index, minlength=len(pre.trials) * size).reshape(-1, size)
             counts = counts[np.ix_(sources, wanted)]
+        elif family.is_gated_by_place(pre):
+            counts = family.counts(self, pre, sources, wanted)
         else:
             counts = self._maps.counts(pre, sources, wanted)
         return link.weight * (counts if twins else counts.sum(axis=1, keepdims=True))
 
     def above(self, node: Node, with_fields: bool) -> tuple[np.ndarray, np.ndarray]:
         if node.stage.layer.retinotopic:
-            return self._maps.above(node, with_fields)
+            return family.above(self, node) if family.is_gated_by_place(node) else self._maps.above(node, with_fields)
         if not with_fields:
             return listed_units(unpack(self.bits(node), node.stage.layer.size)), np.zeros(0, np.int64)
         found, strengths = [np.zeros((0, 4), np.int64)], [np.zeros(0, np.int64)]
@@ -95,12 +100,12 @@ class Packed(Backend):
 
     def fields(self, node: Node, block: Block) -> np.ndarray:
         if node.stage.layer.retinotopic:
-            return self._maps.block(node, block, fields=True)
+            return family.fields(self, node, block) if family.is_family(node) else self._maps.block(node, block, True)
         return np.array(self._module_fields(node, block[0], block[1]))[..., None, None]
 
     def fired(self, node: Node, block: Block) -> np.ndarray:
         if node.stage.layer.retinotopic:
-            return self._maps.block(node, block, fields=False)
+            return family.fired(self, node, block) if family.is_family(node) else self._maps.block(node, block, False)
         return _taken(unpack(self.bits(node)[block[0]], node.stage.layer.size), block[1], 1)[..., None, None]
 
     def learn(self, feed: Feed, post: Node, lesson: Lesson) -> None:
