@@ -11,7 +11,7 @@ from neuronet.vision.edges import STEPS
 from neuronet.vision.pairs import features
 
 _HALF_LENGTH = 0.9  # of a glyph, in pixels
-_HALF_GAP = 0.17  # from the edge to the middle of each of its two strokes
+_HALF_GAP = 0.22  # from the edge to the middle of each of its two strokes
 _FAINT = 0.4
 
 
@@ -28,7 +28,7 @@ def _draw_edges(ax: Axes, places: np.ndarray, edges: np.ndarray, opacity: float,
         middles = places + sign * _HALF_GAP * across
         strokes = list(np.stack([middles - along, middles + along], axis=1))
         label = f"{name}, {side} side"
-        ax.add_collection(LineCollection(strokes, colors=colour, alpha=opacity, lw=2, zorder=zorder, label=label))
+        ax.add_collection(LineCollection(strokes, colors=colour, alpha=opacity, lw=1.7, zorder=zorder, label=label))
 
 
 def plot_object_model(model_rows: np.ndarray, regions: Sequence[np.ndarray], grid: tuple[int, int], ax: Axes) -> Axes:
