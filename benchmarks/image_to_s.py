@@ -1,5 +1,7 @@
 """From a photograph at six ready scales to the active units of S, with 40 primed features, against PyTorch."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from matplotlib.cbook import get_sample_data
@@ -12,6 +14,7 @@ from neuronet.vision.pairs import features
 from neuronet.vision.pyramid import pyramid
 
 MARGIN = 28  # beyond the reach of any B_z and R_k together
+GAP = 20  # between the scales of a mosaic: the reach of any B_z
 
 
 def photograph(rows: int, columns: int) -> np.ndarray:
@@ -30,9 +33,11 @@ class Peer:
         self.boxes = [box_of(z + region) for z, region in zip(rows[:, :2], poses, strict=True)]
         self.pairs = [box_of(region) for region in c_regions.regions(self.settings)]
 
-    def counts(self, image: torch.Tensor) -> torch.Tensor:
+    def counts(self, image: torch.Tensor, inside: torch.Tensor | None = None) -> torch.Tensor:
         rows, columns = image.shape
         e = edges(image, self.settings, MARGIN)
+        if inside is not None:
+            e[:, MARGIN:-MARGIN, MARGIN:-MARGIN] &= inside
         c = box_or(e, *self.pairs[0][2:])  # the four regions are one box at four offsets
         count = torch.zeros((rows, columns), dtype=torch.uint8)
         for alpha, (top, left, height, width) in zip(self.alphas, self.boxes, strict=True):
@@ -44,8 +49,22 @@ class Peer:
             count += box_or(f, height, width).view(torch.uint8)
         return count
 
-    def __call__(self, levels: list[torch.Tensor]) -> list[torch.Tensor]:
+    def one_by_one(self, levels: list[torch.Tensor]) -> list[torch.Tensor]:
         return [torch.nonzero(self.counts(level) >= self.settings.tau) for level in levels]
+
+    def as_mosaic(self, levels: list[torch.Tensor]) -> list[torch.Tensor]:
+        """Six scales on one sheet, two abreast: a sixth of the calls, for some empty space."""
+        places, top = [], 0
+        for left, right in ((0, 4), (1, 2), (3, 5)):
+            places += [(left, top, 0), (right, top, levels[left].shape[1] + GAP)]
+            top += levels[left].shape[0] + GAP
+        boxes = [(y, y + len(levels[k]), x, x + levels[k].shape[1]) for k, y, x in sorted(places)]
+        sheet = torch.zeros((top - GAP, max(box[3] for box in boxes)), dtype=torch.uint8)
+        inside = torch.zeros_like(sheet, dtype=torch.bool)
+        for level, (y, bottom, x, right) in zip(levels, boxes, strict=True):
+            sheet[y:bottom, x:right], inside[y + 2 : bottom - 2, x + 2 : right - 2] = level, True
+        on = self.counts(sheet, inside) >= self.settings.tau
+        return [torch.nonzero(on[y:bottom, x:right]) for y, bottom, x, right in boxes]
 
 
 def compare(model: neuronet.Model, shape: tuple[int, int], threads: int, repeats: int) -> None:
@@ -60,13 +79,16 @@ def compare(model: neuronet.Model, shape: tuple[int, int], threads: int, repeats
         simulator.show(levels)
         return simulator.active("S")
 
-    theirs = np.concatenate([np.insert(found.numpy(), 0, k, axis=1) for k, found in enumerate(peer(tensors))])
-    assert len(peer.alphas) == 40 and len(theirs) and np.array_equal(ours(), theirs), "the two sides disagree"
-    turns = [(median_seconds(ours, 4 * repeats), median_seconds(lambda: peer(tensors), repeats)) for _ in range(5)]
-    fast, slow = np.median(turns, axis=0)
+    ways = partial(peer.one_by_one, tensors), partial(peer.as_mosaic, tensors)
+    for way in ways:
+        theirs = np.concatenate([np.insert(found.numpy(), 0, k, axis=1) for k, found in enumerate(way())])
+        assert len(peer.alphas) == 40 and len(theirs) and np.array_equal(ours(), theirs), "the two sides disagree"
+    turns = [[median_seconds(ours, 4 * repeats), *(median_seconds(way, repeats) for way in ways)] for _ in range(5)]
+    fast, apart, together = np.median(turns, axis=0)
     print(
         f"{shape[0]}x{shape[1]}: the same {len(theirs)} units; "
-        f"neuronet {fast * 1e3:.2f} ms, PyTorch {slow * 1e3:.1f} ms, ratio {slow / fast:.1f}"
+        f"neuronet {fast * 1e3:.2f} ms, PyTorch {apart * 1e3:.1f} ms scale by scale and {together * 1e3:.1f} ms as a "
+        f"mosaic; ratio to the better {min(apart, together) / fast:.1f}"
     )
 
 

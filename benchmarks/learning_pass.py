@@ -48,7 +48,9 @@ class Peer:
         simulator, s = model.simulator(), model.settings
         assert s.wa_share == 1 and s.transfer == "steps" and (s.wa_efficacy, s.inhibition, s.a_threshold) == (2, 1, 0)
         self.settings, self.signs = s, torch.from_numpy(2 * model.patterns(np.arange(10)).astype(np.int16) - 1)
-        self.states = torch.from_numpy(simulator.synapses("W", "A")[...].reshape(self.signs.shape[1], -1)).to(torch.int8)
+        self.states = torch.from_numpy(simulator.synapses("W", "A")[...].reshape(self.signs.shape[1], -1)).to(
+            torch.int8
+        )
         self.table = torch.tensor([(k > s.low) + (k > s.high) - 1 for k in range(s.top + 1)], dtype=torch.int8)
         self.efficacies = self.table[self.states.long()].T.contiguous()  # a row for each input
 
@@ -129,7 +131,9 @@ def main() -> None:
     ):
         print(f"{name}: neuronet {fast:.2f} s, PyTorch {slow:.1f} s, ratio {slow / fast:.1f}")
     some, truth = model.prepared(test.images[:2000]), test.labels[:2000].astype(int)
-    fields = torch.stack([peer.fields(each) for part in np.split(some, 40) for each in peer_windows(part, model.settings)])
+    fields = torch.stack(
+        [peer.fields(each) for part in np.split(some, 40) for each in peer_windows(part, model.settings)]
+    )
     answers = model.votes_at_centre(some).winners, (fields > 0).numpy()[:, model.subsets].sum(axis=2).argmax(axis=1)
     rates = [np.mean(each == truth) for each in answers]
     print(f"rate on 2,000 test digits after the pass: neuronet {rates[0]:.3f}, PyTorch {rates[1]:.3f}")

@@ -31,7 +31,7 @@ def activity(model: Model, data: Dataset, what: str, thresholds: np.ndarray | No
     if thresholds is not None:
         each = np.zeros(model.subsets.size, np.int64)
         each[model.subsets] = thresholds[:, None]
-        simulator.set_threshold("A", each)  # type: ignore[arg-type]
+        simulator.set_threshold("A", each)
     for start, stop in spans(len(stack), TRIALS_AT_ONCE):
         simulator.show(stack[start:stop])
         simulator.gate("S")

@@ -116,7 +116,7 @@ class Model:
     def prepared(self, images: np.ndarray | Sequence[ImageSource] | ImageSource) -> np.ndarray:
         """One image or many, of any form and size, as the stack that `classify` shows to the network."""
         single = isinstance(images, np.ndarray) and (images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4))
-        stack = self.framing(load_images([images] if single else images))  # type: ignore[arg-type]
+        stack = self.framing(load_images([images] if single else images))  # type: ignore[arg-type, list-item]
         return warp(stack, upright(stack), self.framing.grid) if self.settings.upright else stack
 
     def votes_at_centre(self, stack: np.ndarray, modules: Sequence[str] | None = None) -> Vote:

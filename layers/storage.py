@@ -35,7 +35,11 @@ def rebuilt(header: dict, arrays: dict[str, np.ndarray]) -> Model:
     anchors = None if header["anchors"] is None else np.array(header["anchors"], float).reshape(3, 2)
     model = Model(settings, header["labels"], framing, header["seed"], anchors)
     subsets = arrays["subsets"].astype(np.int64, casting="safe")
-    if subsets.shape != model.subsets.shape or subsets.min() < 0 or subsets.max() >= model.simulator().network["A"].size:
+    if (
+        subsets.shape != model.subsets.shape
+        or subsets.min() < 0
+        or subsets.max() >= model.simulator().network["A"].size
+    ):
         raise DataError("its class subsets do not fit the network")
     model.subsets = subsets
     for name, presentations in header["presentations"].items():

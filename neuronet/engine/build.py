@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from math import ceil, floor, isfinite, lcm
 
 import numpy as np
@@ -34,7 +35,7 @@ class Link:
         """The efficacy of a projection that does not learn."""
         return int(self.table[1])
 
-    @property
+    @cached_property
     def random(self) -> bool:
         return isinstance(self.wiring, Random)
 
@@ -97,7 +98,7 @@ def _stage(network: Network, name: str, seed: int) -> Stage:
     scale = lcm(*(each.denominator for _, _, efficacies in inputs for each in efficacies))
     links = [_link(pre, name, projection, efficacies, scale) for pre, projection, efficacies in inputs]
     # A whole field is above a threshold exactly when it is above its floor.
-    values, where = np.unique(layer.threshold, return_inverse=True)
+    values, where = np.unique(np.asarray(layer.threshold), return_inverse=True)
     floors = np.array([_within_reach(floor(exact(value, f"the threshold of {name}") * scale)) for value in values])
     threshold = floors[where.ravel()] if len(values) > 1 else np.array(floors[0])
     stage = Stage(name, layer, scale, threshold, (), stream(seed, name))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import networkx as nx
+import numpy as np
 
 from neuronet.engine.rules import Hebbian
 from neuronet.engine.units import Input, Layer, Number
@@ -81,7 +82,7 @@ class Network:
     def projections(self, pre: str, post: str) -> list[Projection]:
         return [edge["projection"] for edge in self.graph.get_edge_data(pre, post, default={}).values()]
 
-    def with_threshold(self, name: str, threshold: Number) -> "Network":
+    def with_threshold(self, name: str, threshold: Number | np.ndarray) -> "Network":
         """A copy in which one layer has another threshold."""
         layer, other = self[name], Network()
         if isinstance(layer, Input):

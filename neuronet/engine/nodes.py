@@ -5,6 +5,7 @@ A step reuses the node of the step before when its inputs are the same nodes, so
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,14 +43,13 @@ class Trials:
 ONCE = Trials(SHARED, np.ones((1, 2), np.int64), np.zeros(1, np.int64))
 
 
-@dataclass(eq=False)
-class Feed:
+class Feed(NamedTuple):
     link: Link
     node: "Node"
     synapses: Synapses | None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Node:
     stage: Stage
     trials: Trials
@@ -60,7 +60,20 @@ class Node:
     bits: np.ndarray | None = None  # a module's activity, as (rows, words)
     fields: np.ndarray | None = None  # a module's, as (rows, units)
     depth: int = 0  # of the chain of recipes behind it
-    versions: list[tuple[Synapses, int]] = field(default_factory=list)  # of all the synapses upstream
+    versions: dict[Synapses, int] = field(default_factory=dict)  # of all the synapses upstream
+
+    def add(self, link: Link, source: "Node", synapses: Synapses | None) -> None:
+        self.feeds += (Feed(link, source, synapses),)
+        if source.trials.level > self.trials.level:
+            self.trials = source.trials
+        self.depth = max(self.depth, source.depth + 1)
+        self.versions |= source.versions
+        if synapses is not None:
+            self.versions.setdefault(synapses, synapses.version)
+
+    def same_recipe(self, other: "Node") -> bool:
+        same_inputs = self.images is other.images and self.feeds == other.feeds and self.versions == other.versions
+        return same_inputs and self.stage is other.stage and self.trials is other.trials and not self.clamped
 
     @property
     def listed(self) -> bool:
@@ -69,7 +82,7 @@ class Node:
 
     @property
     def stale(self) -> bool:
-        return any(synapses.version != version for synapses, version in self.versions)
+        return any(synapses.version != version for synapses, version in self.versions.items())
 
     def extent(self, row: int) -> tuple[int, int, int]:
         """(maps, rows, columns); a module is maps of one place."""

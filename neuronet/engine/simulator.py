@@ -14,7 +14,7 @@ from neuronet.engine.network import Network
 from neuronet.engine.nodes import ONCE, PER_GATE, PER_IMAGE, SHARED, Feed, Images, Node, Trials, pack, units_by_row
 from neuronet.engine.probes import LayerProbe, SynapseProbe
 from neuronet.engine.synapses import Synapses
-from neuronet.engine.units import Input
+from neuronet.engine.units import Input, Number
 from neuronet.engine.wiring import Random
 from neuronet.errors import DataError, SettingError, require_share, require_whole, unknown
 
@@ -50,7 +50,7 @@ class Simulator:
         self._gating: str | None = None
         self._before: dict[str, Node] = {}
         self._now: dict[str, Node] = {}
-        self._swept = False
+        self._swept: list[int] | None = None  # the versions of the synapses at the last sweep, while `_now` holds
 
     def fork(self, *, backend: str | None = None, threads: int | None = None) -> "Simulator":
         """A simulator that goes on from here by itself, in another thread if need be. The two share their synapses."""
@@ -61,7 +61,7 @@ class Simulator:
             other.reset()
         return other
 
-    def set_threshold(self, layer: str, threshold: float) -> None:
+    def set_threshold(self, layer: str, threshold: Number | np.ndarray) -> None:
         """Give a layer another threshold. This resets the activity, and leaves forks as they are."""
         network = self.network.with_threshold(layer, threshold)
         self.network, self._stages = network, build(network, self.seed)
@@ -138,7 +138,7 @@ class Simulator:
         self._stage(layer)
         self._clamps.pop(layer, None)
         self._gating = None if layer == self._gating else self._gating
-        self._swept = False
+        self._swept = None
 
     def step(self, count: int = 1) -> None:
         """Advance time: delayed projections now deliver the activity of the step that ends."""
@@ -146,7 +146,7 @@ class Simulator:
         for _ in range(count):
             now = self._sweep()
             self._before = {pre: self._settled(now[pre]) for pre in self._delayed() if pre in now}
-            self._swept = False
+            self._swept = None
 
     def learn(self, pre: str, post: str, *, rate: float = 1, reverse: bool = False) -> None:
         """Present the trials in order to the synapses from `pre` to `post`, with both layers as they are at this step.
@@ -159,18 +159,17 @@ class Simulator:
             raise SettingError(f"{pre} -> {post} has no learning rule")
         self._node(pre), self._node(post)
         nodes, synapses = self._nodes(teaching=True), self.store[pre, post]
-        if len(self) > 1 and any(each is synapses for name in (pre, post) for each, _ in nodes[name].versions):
+        if len(self) > 1 and any(synapses in nodes[name].versions for name in (pre, post)):
             raise SettingError(f"{pre} -> {post} changes its own activity: clamp {post}, or show one image at a time")
         require_share("rate", rate)
         chance = max(odds(link.projection.rule.chance * rate), 1)
-        lesson = Lesson(
-            self._trials.rows_in(nodes[pre].trials), self._trials.rows_in(nodes[post].trials), chance, reverse
-        )
+        pre_rows, post_rows = (self._trials.rows_in(nodes[name].trials) for name in (pre, post))
+        lesson = Lesson(pre_rows, post_rows, chance, reverse)
         # Earlier steps must keep what they computed with the old synapses.
         self._before = {name: self._settled(node, synapses) for name, node in self._before.items()}
         self._backend.learn(Feed(link, nodes[pre], synapses), nodes[post], lesson)
         synapses.presentations += len(self)
-        self._swept = False
+        self._swept = None
 
     # What the experimenter sees.
 
@@ -189,8 +188,10 @@ class Simulator:
         """The units that are on: `np.argwhere(probe(layer)[...])`, for any size of layer and mixed sizes of image."""
         node = self._node(layer)
         units, shape = units_by_row(self._backend.active(node), node.trials, self._trials), node.stage.layer.shape
-        index = np.unravel_index(units[:, 1], shape) if shape else ()
-        return np.column_stack([units[:, 0], *index, *(units[:, 2:].T if node.stage.layer.retinotopic else ())])
+        listed = units.take([0] + [1] * len(shape) + [2, 3] * node.stage.layer.retinotopic, axis=1)
+        if len(shape) > 1:
+            listed[:, 1 : 1 + len(shape)] = np.transpose(np.unravel_index(units[:, 1], shape))
+        return listed
 
     def synapses(self, pre: str, post: str, what: str = "state") -> SynapseProbe:
         """The "state" or "efficacy" of randomly wired synapses, to be sliced: (*post shape, *pre shape)."""
@@ -218,7 +219,7 @@ class Simulator:
 
     def _regroup(self, trials: Trials, keep: int) -> None:
         kept = {name: node for name, node in self._clamps.items() if name != self._gating}
-        self._trials, self._gating, self._swept = trials, None, False
+        self._trials, self._gating, self._swept = trials, None, None
         self._clamps = {name: node for name, node in kept.items() if node.trials.level <= keep}
         self._before = {name: node for name, node in self._before.items() if node.trials.level <= keep}
 
@@ -229,8 +230,9 @@ class Simulator:
         return self._now[name]
 
     def _sweep(self) -> dict[str, Node]:
-        if not self._swept or any(node.stale for node in self._now.values() if node.versions):
-            self._now, self._swept = self._nodes(teaching=False), True
+        versions = [synapses.version for synapses in self.store.values()]  # a fork may have learned
+        if self._swept != versions:
+            self._now, self._swept = self._nodes(teaching=False), versions
         return self._now
 
     def _nodes(self, teaching: bool) -> dict[str, Node]:
@@ -244,33 +246,18 @@ class Simulator:
 
     def _computed(self, stage: Stage, nodes: dict[str, Node]) -> Node:
         """The node of an unclamped layer: the last one, if nothing behind it has changed."""
-        sources = [(link, (self._before if link.projection.delayed else nodes).get(link.pre)) for link in stage.links]
-        inputs = [(link, source) for link, source in sources if source is not None]
         images = self._images if isinstance(stage.layer, Input) else None
-        trials = self._shown if stage.layer.retinotopic else ONCE
-        for _, source in inputs:
-            trials = source.trials if source.trials.level > trials.level else trials
+        node = Node(stage, self._shown if stage.layer.retinotopic else ONCE, images=images)
+        for link in stage.links:
+            source = (self._before if link.projection.delayed else nodes).get(link.pre)
+            if source is not None:
+                node.add(link, source, self.store[link.pre, link.post] if link.random else None)
         last = self._now.get(stage.name)
-        if (
-            last is not None
-            and (last.stage is stage and last.trials is trials and last.images is images and not last.clamped)
-            and [(feed.link, feed.node) for feed in last.feeds] == inputs
-            and not last.stale
-        ):
-            return last
-        node = Node(stage, trials, images=images)
-        versions = {}
-        for link, source in inputs:
-            synapses = self.store[link.pre, link.post] if link.random else None
-            node.feeds += (Feed(link, source, synapses),)
-            node.depth = max(node.depth, source.depth + 1)
-            versions.update(source.versions + ([(synapses, synapses.version)] if synapses else []))
-        node.versions = list(versions.items())
-        return node
+        return last if last is not None and last.same_recipe(node) else node
 
     def _settled(self, node: Node, changing: Synapses | None = None) -> Node:
         """The node, or its worked-out activity alone if its recipe is too long or is about to go stale."""
-        if node.depth < _HORIZON and not any(synapses is changing for synapses, _ in node.versions):
+        if node.depth < _HORIZON and changing not in node.versions:
             return node
         return Node(node.stage, node.trials, clamped=True, units=self._backend.active(node))
 

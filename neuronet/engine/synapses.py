@@ -46,7 +46,7 @@ class Synapses:
         return self._tiles
 
     def by_unit(self) -> np.ndarray:
-        """The states moved to rows of (post, pre), for changing a few of one unit. Asking for `tiles` moves them back."""
+        """The states moved to rows of (post, pre), to change a few of one unit. `tiles` moves them back."""
         if self._by_unit is None:
             tiles, rows = self.tiles, self._allocate().reshape(-1, self.pre)
             in_threads(lambda t: np.copyto(rows[64 * t : 64 * t + 64], tiles[t].T), range(len(tiles)))

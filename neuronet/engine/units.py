@@ -26,14 +26,14 @@ class Layer:
     def __init__(
         self, shape: int | tuple[int, ...] = (), threshold: Number | np.ndarray = 0, select: Selection | None = None
     ) -> None:
-        sizes = tuple(shape) if isinstance(shape, tuple | list) else (shape,)
+        sizes: tuple[int, ...] = tuple(shape) if isinstance(shape, tuple | list) else (shape,)
         for size in sizes:
             require_whole("a layer's size", size, 1)
-        if np.ndim(threshold):
+        if (each := np.array(threshold)).ndim:
             try:
-                threshold = np.broadcast_to(np.array(threshold), sizes)
+                threshold = np.broadcast_to(each, sizes)
             except ValueError:
-                raise SettingError(f"thresholds of shape {np.shape(threshold)} do not fit a layer of {sizes}") from None
+                raise SettingError(f"thresholds of shape {each.shape} do not fit a layer of {sizes}") from None
         object.__setattr__(self, "shape", tuple(map(int, sizes)))
         object.__setattr__(self, "threshold", threshold)
         object.__setattr__(self, "select", select)
@@ -63,10 +63,12 @@ class Input(Maps):
     """Maps computed from the image by `function`, which returns booleans of shape (*shape, rows, columns)."""
 
     function: Callable[[np.ndarray], np.ndarray]
+    by_words: bool  # whether it is a `WordFunction` too
 
     def __init__(self, function: Callable[[np.ndarray], np.ndarray], shape: int | tuple[int, ...] = ()) -> None:
         super().__init__(shape)
         object.__setattr__(self, "function", function)
+        object.__setattr__(self, "by_words", isinstance(function, WordFunction))
 
     def activity(self, image: np.ndarray) -> np.ndarray:
         """The function's result, as (maps, rows, columns)."""
@@ -90,5 +92,5 @@ class WordFunction(Protocol):
         """For each word from `start` to `stop`, set `out[maps[m] + word]` for every map m.
 
         Its bit i is the unit at `pixels[64 * word + i]`, where rows lie `pitch` pixels apart. Only the bits that are
-        set in `out[inside + word]` may be set.
+        set in `out[inside + word]` may be set. `pixels` can be read `border` rows and a word beyond either end.
         """

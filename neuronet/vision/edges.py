@@ -7,7 +7,7 @@ import numpy as np
 
 from neuronet.compiled import inlined, kernel
 from neuronet.errors import require_whole
-from neuronet.simd import above, chosen, excess, filled, load
+from neuronet.simd import above, above_signed, chosen, excess, load, store
 
 # The step v of each axis, as (row, column). Type t is darker along v; type t + 4 is darker against it.
 STEPS = ((1, 0), (1, 1), (0, 1), (-1, 1))
@@ -57,28 +57,28 @@ class Edges:
 
 
 @inlined
-def _difference(a: Any, b: Any) -> Any:
-    return excess(a, b) | excess(b, a)
+def _differences(pixels: np.ndarray, v: int, first: int, last: int, out: np.ndarray) -> None:
+    """out[z - first] = |I(z + v) - I(z)| - 128: processors compare signed bytes faster."""
+    for z in range(max(first, first - v), min(last, last - v), 64):
+        a, b = load(pixels, z), load(pixels, z + v)
+        store(out, z - first, (excess(a, b) | excess(b, a)) ^ 128)
 
 
 @inlined
-def _tally(passed: Any, d: Any, a: Any, b: Any) -> Any:
-    return chosen(above(d, _difference(a, b)), passed + 1, passed)
+def _tally(passed: Any, d: Any, other: Any) -> Any:
+    return chosen(above_signed(d, other), passed + 1, passed)
 
 
 @inlined
-def _axis(pixels: np.ndarray, at: int, v: int, w: int, tests: int, contrast: int) -> tuple[Any, Any]:
-    z, y = load(pixels, at), load(pixels, at + v)
-    d = _difference(z, y)
-    passed = _tally(filled(np.uint8(0)), d, z, load(pixels, at + w))
-    passed = _tally(passed, d, z, load(pixels, at - w))
-    passed = _tally(passed, d, z, load(pixels, at - v))
-    passed = _tally(passed, d, y, load(pixels, at + v + w))
-    passed = _tally(passed, d, y, load(pixels, at + v - w))
-    passed = _tally(passed, d, y, load(pixels, at + v + v))
-    present = above(passed, tests - 1) & above(d, contrast)
-    darker = above(z, y)
-    return present & darker, present & ~darker
+def _present(along: np.ndarray, across: np.ndarray, z: int, v: int, w: int, tests: int, contrast: int) -> Any:
+    d, y = load(along, z), z + v
+    passed = _tally(d & 0, d, load(across, z))
+    passed = _tally(passed, d, load(across, z - w))
+    passed = _tally(passed, d, load(along, z - v))
+    passed = _tally(passed, d, load(across, y))
+    passed = _tally(passed, d, load(across, y - w))
+    passed = _tally(passed, d, load(along, y))
+    return above_signed(passed, tests - 1) & above_signed(d, contrast - 128)
 
 
 @kernel
@@ -93,14 +93,22 @@ def _edge_words(
     tests: int,
     contrast: int,
 ) -> None:
-    for axis in range(4):
-        down, right = STEPS[axis]
-        v, w = down * pitch + right, right * pitch - down
-        ahead, behind = maps[axis], maps[axis + 4]
-        for word in range(start, stop):
-            mask = out[np.uint64(inside + word)]
-            one = other = mask
-            if mask:
-                one, other = _axis(pixels, 64 * word, v, w, tests, contrast)
-            out[np.uint64(ahead + word)] = one & mask
-            out[np.uint64(behind + word)] = other & mask
+    # Two axes at right angles make all their tests from the same two images of differences, a band at a time.
+    band, margin = max(pitch // 2, 256), 2 * pitch + 2
+    steps = (pitch, pitch + 1, 1, 1 - pitch)
+    differences = np.empty((2, 64 * (min(band, max(stop - start, 0)) + 1) + 2 * margin), np.uint8)
+    for begin in range(start, stop, band):
+        end = min(begin + band, stop)
+        first = 64 * begin - margin
+        for pair in range(2):
+            for k in range(2):
+                _differences(pixels, steps[pair + 2 * k], first, 64 * end + margin, differences[k])
+            for k in range(2):
+                axis, along, across = pair + 2 * k, differences[k], differences[1 - k]
+                v, w, ahead, behind = steps[axis], steps[axis ^ 2], maps[axis], maps[axis + 4]
+                for word in range(begin, end):
+                    z = 64 * word
+                    present = _present(along, across, z - first, v, w, tests, contrast) & out[np.uint64(inside + word)]
+                    darker = above(load(pixels, z), load(pixels, z + v))
+                    out[np.uint64(ahead + word)] = present & darker
+                    out[np.uint64(behind + word)] = present & ~darker

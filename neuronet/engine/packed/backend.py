@@ -94,7 +94,7 @@ class Packed(Backend):
         for rows in self._chunks(node):
             fields = self._module_fields(node, rows)
             on = fields > node.stage.threshold
-            found.append(listed_units(on) + (rows[0], 0, 0, 0))
+            found.append(listed_units(on) + np.array([rows[0], 0, 0, 0]))
             strengths.append(fields[on])
         return np.concatenate(found), np.concatenate(strengths)
 

@@ -6,23 +6,22 @@ shift in two dimensions is one shift in one.
 
 import threading
 from collections import defaultdict
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from neuronet.compiled import inlined, kernel, spans
+from neuronet.compiled import spans
 from neuronet.engine.nodes import Node, Trials, unpack
 from neuronet.engine.packed.lowering import Program, Upstream
-from neuronet.engine.packed.tape import play
-from neuronet.engine.units import Input
-from neuronet.simd import aligned_zeros, load, store
+from neuronet.engine.packed.tape import Reach, play
+from neuronet.engine.packed.writing import Frame, lay_out, mark_images, scatter
+from neuronet.simd import aligned_zeros
 
 _CACHED_WORDS = 64 << 10  # what all the buffers of a patch should come to
-_LEAST_WORDS = 256  # but a buffer has at least these
+_LEAST_WORDS = 2048  # but a buffer has at least these, or Python's share of the time shows
+_FIRST = np.zeros(1, np.int64)
 _scratch = threading.local()
-
-# pitch, cell, count, height, width, start, stop, origin, stride: a patch and its layout, for kernels.
-Frame = tuple[int, int, int, int, int, int, int, int, int]
 
 
 class Patch(NamedTuple):
@@ -35,22 +34,28 @@ class Patch(NamedTuple):
 
 def scratch(name: str, count: int, dtype: type) -> np.ndarray:
     """This thread's working memory of that name: reusing it avoids page faults."""
-    if len(getattr(_scratch, name, ())) < max(count, 1):
-        setattr(_scratch, name, aligned_zeros(max(count, 1), dtype))
-    return getattr(_scratch, name)
+    memory = getattr(_scratch, name, None)
+    if memory is None or len(memory) < count:
+        setattr(_scratch, name, memory := aligned_zeros(count, dtype))
+    return memory
 
 
 def patches(program: Program, trials: Trials, rows: np.ndarray, margin: int = 0) -> list[Patch]:
     """Cover the images of `rows`, largest first. `margin` counts rows that the caller adds to each strip."""
-    sizes = trials.shapes[trials.source[rows]]
+    tape, sizes = program.tape, trials.shapes[trials.source[rows]]
+    words = max(_CACHED_WORDS // tape.buffers, _LEAST_WORDS)
+    return _patches(rows.tobytes(), sizes.tobytes(), words, program.gap, margin + tape.reach[1] - tape.reach[0])
+
+
+@lru_cache(maxsize=64)
+def _patches(rows: bytes, sizes: bytes, words: int, gap: int, margin: int) -> list[Patch]:
     groups: dict[tuple[int, ...], list[int]] = defaultdict(list)
-    for row, size in zip(rows.tolist(), sizes.tolist(), strict=True):
+    each = np.frombuffer(rows, np.int64).tolist(), np.frombuffer(sizes, np.int64).reshape(-1, 2).tolist()
+    for row, size in zip(*each, strict=True):
         groups[tuple(size)].append(row)
-    words = max(_CACHED_WORDS // program.tape.buffers, _LEAST_WORDS)
-    margin += program.tape.reach[1] - program.tape.reach[0]
     found = []
     for (height, width), members in sorted(groups.items(), key=lambda group: -group[0][0] * group[0][1]):
-        cell, group = width + program.gap, np.array(members)
+        cell, group = width + gap, np.array(members)
         abreast = max(64 * words // (height * cell), 1)
         # A strip is much taller than the margin that it has to compute again.
         strips = max(round(height / max(64 * words // cell, 4 * margin, 1)), 1)
@@ -59,54 +64,53 @@ def patches(program: Program, trials: Trials, rows: np.ndarray, margin: int = 0)
     return found
 
 
+@lru_cache(maxsize=1024)
+def _frame(reach: Reach, gap: int, count: int, height: int, width: int, start: int, stop: int) -> Frame:
+    top, bottom, left, right = reach
+    pitch = -(-count * (width + gap) // 64)
+    slack = max(-left, right) // 64 + 24
+    origin = (slack - min(top, 0) * pitch + 7) & -8
+    # An odd number of cache lines, lest the buffers compete for the same cache sets.
+    stride = (origin + (stop - start + max(bottom, 0)) * pitch + slack + 7) & -8 | 8
+    first = min(max(start + top, 0), height)
+    last = max(min(stop + bottom, height), first)
+    return pitch, width + gap, count, height, width, start, stop, origin, stride, first, last
+
+
 class Canvas:
     """The buffers of a program after it has run on a patch. They last until this thread makes its next canvas."""
 
     def __init__(self, program: Program, upstream: Upstream, patch: Patch) -> None:
-        tape, self.patch = program.tape, patch
-        top, bottom, left, right = tape.reach
-        self.cell = patch.width + program.gap
-        self.pitch = pitch = -(-len(patch.trials) * self.cell // 64)
-        slack = max(-left, right) // 64 + 24
-        self.origin = (slack - min(top, 0) * pitch + 7) & -8
-        # An odd number of cache lines, lest the buffers compete for the same cache sets.
-        self.stride = (self.origin + (patch.stop - patch.start + max(bottom, 0)) * pitch + slack + 7) & -8 | 8
+        tape, self.patch, self.outputs = program.tape, patch, program.tape.outputs
+        self.frame = _frame(tape.reach, program.gap, len(patch.trials), *patch[1:])
+        self.pitch, self.cell, _, _, _, start, stop, self.origin, self.stride, _, _ = self.frame
         self.words = scratch("words", (tape.buffers + 1) * self.stride, np.uint64)
-        self.frame: Frame = (pitch, self.cell, len(patch.trials), *patch[1:], self.origin, self.stride)
-        self.outputs = tape.outputs
-        self._rows = max(patch.start + top, 0), max(min(patch.stop + bottom, patch.height), 0)
-        self._spare = tape.buffers * self.stride
-
-        self.words[: self.stride] = 0
-        _mark_inside(self.words, self.stride, self.frame, *self._rows, 0)
+        mark_images(self.words, self.frame)
         for place, buffers in program.sources.items():
-            self._fill(upstream.nodes[place], upstream.nodes[0].trials, buffers)
-        play(tape.instructions, self.words, self.stride, self.origin, pitch, patch.stop - patch.start)
-
-    def _fill(self, node: Node, trials: Trials, buffers: np.ndarray) -> None:
-        rows = self.patch.trials if node.trials is trials else trials.source[self.patch.trials]
-        layer, (first, last) = node.stage.layer, self._rows
-        if node.images is not None and isinstance(layer, Input) and hasattr(layer.function, "words"):
-            function = layer.function
-            if isinstance(node.images, np.ndarray):
-                stack = node.images
+            node, trials = upstream.nodes[place], upstream.nodes[0].trials
+            rows = patch.trials if node.trials is trials else trials.source[patch.trials]
+            if node.units is None:
+                self._compute(node, rows, buffers, spare=tape.buffers)
             else:
-                each = [node.images[row] for row in rows]
-                stack, rows = np.stack(each) if len(each) > 1 else each[0][None], np.arange(len(rows))
-                stack.flags.writeable = False
-            # The function looks `border` pixels around, so its pixels start that many rows and a word early.
-            early = function.border * self.pitch + function.border // 64 + 1
-            count = max(last - first, 0) * self.pitch
-            pixels = scratch("pixels", 64 * (count + 2 * early + 1), np.uint8)
-            at = self.origin + (first - self.patch.start) * self.pitch - early
-            bases = buffers * self.stride
-            _prepare(
-                self.words, bases, self._spare, pixels, stack, rows, self.frame, first, last, function.border, early
-            )
-            function.words(pixels, 64 * self.pitch, early, early + count, self._spare + at, self.words, bases + at)
-            return
-        assert node.units is not None
-        _scatter(self.words, buffers, node.units, rows, self.frame, first, last)
+                scatter(self.words, buffers, node.units, rows, self.frame)
+        play(tape.instructions, self.words, self.stride, self.origin, self.pitch, stop - start)
+
+    def _compute(self, node: Node, rows: np.ndarray, buffers: np.ndarray, spare: int) -> None:
+        """Let an input layer's `WordFunction` fill its buffers."""
+        function, stack = node.stage.layer.function, node.images  # type: ignore[attr-defined]
+        assert stack is not None
+        if not isinstance(stack, np.ndarray) and len(rows) == 1:
+            stack, rows = stack[rows[0]][None], _FIRST
+        elif not isinstance(stack, np.ndarray):
+            stack, rows = np.stack([stack[row] for row in rows]), np.arange(len(rows))
+            stack.flags.writeable = False  # like every other, so that the kernel is compiled once
+        # The function looks `border` pixels around, so its pixels start that many rows and a word early.
+        early = function.border * self.pitch + function.border // 64 + 1
+        pixels = scratch("pixels", 64 * (self.stride + 2 * early), np.uint8)
+        count, inside, maps = lay_out(
+            self.words, buffers, spare, pixels, stack, rows, self.frame, function.border, early
+        )
+        function.words(pixels, 64 * self.pitch, early, early + count, inside, self.words, maps)
 
     def dense(self, outputs: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Outputs as booleans of (trial, output, row of the patch, column)."""
@@ -115,83 +119,3 @@ class Canvas:
         words = self.words[buffers[:, None] * self.stride + self.origin + np.arange(height * self.pitch)]
         bits = unpack(words).reshape(len(buffers), height, 64 * self.pitch)[..., : count * self.cell]
         return bits.reshape(len(buffers), height, count, self.cell)[..., : patch.width].transpose(2, 0, 1, 3)
-
-
-@inlined
-def _clear(words: np.ndarray, start: int, stop: int) -> None:
-    for i in range(start, stop):
-        words[np.uint64(i)] = 0
-
-
-@kernel
-def _mark_inside(words: np.ndarray, base: int, frame: Frame, first: int, last: int, border: int) -> None:
-    """Set the pixels of rows `first` to `last` that lie at least `border` inside their image, and no others."""
-    pitch, cell, count, height, width, start, _, origin, stride = frame
-    _clear(words, base, base + stride)
-    first, last = max(first, border), min(last, height - border)
-    if first < last:
-        at = base + origin + (first - start) * pitch
-        for k in range(count):
-            bit, end = k * cell + border, k * cell + width - border
-            while bit < end:
-                length = min(64 - (bit & 63), end - bit)
-                words[at + (bit >> 6)] |= ~np.uint64(0) >> np.uint64(64 - length) << np.uint64(bit & 63)
-                bit += length
-        for row in range(1, last - first):
-            for i in range(pitch):
-                words[np.uint64(at + row * pitch + i)] = words[np.uint64(at + i)]
-
-
-@kernel
-def _prepare(
-    words: np.ndarray,
-    bases: np.ndarray,
-    spare: int,
-    pixels: np.ndarray,
-    stack: np.ndarray,
-    which: np.ndarray,
-    frame: Frame,
-    first: int,
-    last: int,
-    border: int,
-    early: int,
-) -> None:
-    """Lay the pixels out like the bits, and clear what a word function will not write."""
-    pitch, cell, count, height, width, start, _, origin, stride = frame
-    _mark_inside(words, spare, frame, first, last, border)
-    at = origin + (first - start) * pitch if first < last else 0
-    for base in bases:
-        _clear(words, base, base + at)
-        _clear(words, base + at + max(last - first, 0) * pitch, base + stride)
-    flat = stack.ravel()
-    for row in range(max(first - border, 0), min(last + border, height) if first < last else 0):
-        for k in range(count):
-            source, target = (which[k] * height + row) * width, 64 * (early + (row - first) * pitch) + k * cell
-            # What a whole vector copies too much lands between images, or is overwritten next.
-            if source + width + 64 <= len(flat):
-                for column in range(0, width, 64):
-                    store(pixels, target + column, load(flat, source + column))
-            else:
-                for column in range(width):
-                    pixels[target + column] = flat[source + column]
-
-
-@kernel
-def _scatter(
-    words: np.ndarray, buffers: np.ndarray, units: np.ndarray, which: np.ndarray, frame: Frame, first: int, last: int
-) -> None:
-    pitch, cell, count, _, _, start, _, origin, stride = frame
-    for buffer in buffers:
-        if buffer >= 0:
-            _clear(words, buffer * stride, (buffer + 1) * stride)
-    for k in range(count):
-        low, high = 0, len(units)
-        while low < high:
-            middle = (low + high) >> 1
-            low, high = (middle + 1, high) if units[middle, 0] < which[k] else (low, middle)
-        while low < len(units) and units[low, 0] == which[k]:
-            buffer, row, bit = buffers[units[low, 1]], units[low, 2], k * cell + units[low, 3]
-            if buffer >= 0 and first <= row < last:
-                at = buffer * stride + origin + (row - start) * pitch + (bit >> 6)
-                words[at] |= np.uint64(1) << np.uint64(bit & 63)
-            low += 1

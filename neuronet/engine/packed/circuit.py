@@ -13,7 +13,9 @@ from math import gcd
 Wire = tuple[int, int, int]  # its value at (r, c) is that of register [0] at (r + [1], c + [2])
 Term = tuple[int, Sequence[Wire]]  # synapses of one efficacy
 
-AND, OR, XOR, AND_NOT = range(4)
+Gate = tuple[int, tuple[Wire, ...]]  # an operation, and its operands as seen from the first
+
+AND, AND_NOT, OR, XOR, MAJORITY = range(5)  # OR and XOR take two operands or three
 EMPTY: Wire = (0, 0, 0)
 INSIDE: Wire = (1, 0, 0)  # on wherever there is image
 
@@ -64,9 +66,9 @@ def _rectangles(offsets: frozenset[tuple[int, int]]) -> list[tuple[int, int, int
 
 class Circuit:
     def __init__(self) -> None:
-        self.gates: dict[int, tuple[int, int, Wire]] = {}  # register -> (operation, register, wire)
+        self.gates: dict[int, Gate] = {}  # by the register that holds the result
         self.registers = 2
-        self._known: dict[tuple[int, int, Wire], int] = {}
+        self._known: dict[Gate, int] = {}
         self._clean = {EMPTY[0], INSIDE[0]}  # registers that are off outside the image
 
     def source(self) -> Wire:
@@ -75,27 +77,29 @@ class Circuit:
         self._clean.add(self.registers - 1)
         return (self.registers - 1, 0, 0)
 
-    def gate(self, operation: int, a: Wire, b: Wire) -> Wire:
-        if b == EMPTY:
-            return EMPTY if operation == AND else a
-        if a == EMPTY:
-            return EMPTY if operation in (AND, AND_NOT) else b
-        if a == b:
-            return a if operation in (AND, OR) else EMPTY
-        return self._wire(operation, a, b)
+    def gate(self, operation: int, *operands: Wire) -> Wire:
+        wires = [wire for wire in operands if wire != EMPTY]
+        if len(wires) == len(operands):
+            return self._wire(operation, wires)
+        if operation == MAJORITY:
+            return self.gate(AND, *wires) if len(wires) == 2 else EMPTY
+        if not wires or operation == AND or (operation == AND_NOT and operands[0] == EMPTY):
+            return EMPTY
+        return wires[0] if len(wires) == 1 else self._wire(operation, wires)
 
-    def _wire(self, operation: int, a: Wire, b: Wire) -> Wire:
-        # A register is laid out like its first operand, so the one that is not shifted goes first.
-        if operation != AND_NOT and a[1:] != (0, 0) and b[1:] == (0, 0):
-            a, b = b, a
-        gate = (operation, a[0], (b[0], b[1] - a[1], b[2] - a[2]))
+    def _wire(self, operation: int, wires: list[Wire]) -> Wire:
+        # A register is laid out like its first operand, so one that is not shifted goes first.
+        if operation != AND_NOT:
+            wires = sorted(wires, key=lambda wire: wire[1:] != (0, 0))
+        _, down, right = wires[0]
+        gate = operation, tuple((register, dy - down, dx - right) for register, dy, dx in wires)
         if gate not in self._known:
             register = self._known[gate] = self.registers
             self.registers += 1
             self.gates[register] = gate
-            if a[0] in self._clean and (operation in (AND, AND_NOT) or self.is_clean(gate[2])):
+            if all(map(self.is_clean, gate[1][:1] if operation in (AND, AND_NOT) else gate[1])):
                 self._clean.add(register)
-        return (self._known[gate], a[1], a[2])
+        return (self._known[gate], down, right)
 
     def is_clean(self, wire: Wire) -> bool:
         return wire[0] in self._clean and wire[1:] == (0, 0)
@@ -106,25 +110,31 @@ class Circuit:
 
     def seen_from(self, wire: Wire, down: int, right: int) -> Wire:
         """The same values on a wire with the given offset."""
-        return wire if wire == EMPTY or wire[1:] == (down, right) else self._wire(OR, (EMPTY[0], down, right), wire)
+        if wire == EMPTY or wire[1:] == (down, right):
+            return wire
+        return shifted(self._wire(OR, [EMPTY, shifted(wire, -down, -right)]), down, right)
 
     def _run(self, wire: Wire, length: int, down: int, right: int) -> Wire:
+        """The OR of `length` steps along a line; each gate triples what is covered."""
         covered = 1
         while covered < length:
-            more = min(covered, length - covered)
-            wire = self.gate(OR, wire, shifted(wire, more * down, more * right))
-            covered += more
+            steps = sorted({0, min(covered, length - covered), min(2 * covered, length - covered)})
+            wire = self.gate(OR, *(shifted(wire, step * down, step * right) for step in steps))
+            covered += steps[-1]
         return wire
 
     def any_of(self, wires: Iterable[Wire]) -> Wire:
         offsets = defaultdict(set)
         for register, down, right in wires:
             offsets[register].add((down, right))
-        result = EMPTY
-        for register, region in offsets.items():
-            for top, left, height, width in _rectangles(frozenset(region)):
-                box = self._run(self._run((register, 0, 0), width, 0, 1), height, 1, 0)
-                result = self.gate(OR, result, shifted(box, top, left))
+        boxes = [
+            shifted(self._run(self._run((register, 0, 0), width, 0, 1), height, 1, 0), top, left)
+            for register, region in offsets.items()
+            for top, left, height, width in _rectangles(frozenset(region))
+        ]
+        result = boxes[0]
+        for k in range(1, len(boxes), 2):
+            result = self.gate(OR, result, *boxes[k : k + 2])
         return result
 
     def total(self, terms: Sequence[Term]) -> Sum:
@@ -141,9 +151,8 @@ class Circuit:
             column = [wire for wire in columns[len(digits)] if wire != EMPTY]
             digit, rest = column[0] if column else EMPTY, [*column[1:], EMPTY]
             for a, b in zip(rest[::2], rest[1::2], strict=False):
-                half = self.gate(XOR, digit, a)
-                columns[len(digits) + 1].append(self.gate(OR, self.gate(AND, digit, a), self.gate(AND, half, b)))
-                digit = self.gate(XOR, half, b)
+                columns[len(digits) + 1].append(self.gate(MAJORITY, digit, a, b))
+                digit = self.gate(XOR, digit, a, b)
             digits.append(digit)
         return Sum(digits, step, sum(weight * len(wires) for weight, wires in terms if weight < 0))
 

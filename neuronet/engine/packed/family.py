@@ -136,6 +136,8 @@ def counts(backend: Backend, node: Node, rows: np.ndarray, maps: np.ndarray) -> 
     """How many units are on in each of `maps` of a family gated by place, as (rows, maps)."""
     totals = np.zeros((len(rows), len(maps)), np.int64)
     for total, trial in zip(totals, rows.tolist(), strict=True):
-        if parts := [fired(backend, node, each).sum(axis=(0, 2, 3)) for each in open_blocks(backend, node, trial, maps)]:
+        if parts := [
+            fired(backend, node, each).sum(axis=(0, 2, 3)) for each in open_blocks(backend, node, trial, maps)
+        ]:
             total[:] = np.concatenate(parts)
     return totals

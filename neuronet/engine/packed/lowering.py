@@ -8,7 +8,7 @@ import numpy as np
 from neuronet.engine.nodes import Node, unpack
 from neuronet.engine.packed.circuit import EMPTY, Circuit, Term, Wire, shifted
 from neuronet.engine.packed.tape import Tape, record
-from neuronet.engine.units import Input, WordFunction
+from neuronet.engine.units import Input
 
 
 class Upstream:
@@ -106,8 +106,7 @@ class Lowering:
         """Right inside the image; see `Circuit.cleaned`."""
         if (node, index) not in self._wires:
             if self._is_source(node):
-                function = node.stage.layer.function if isinstance(node.stage.layer, Input) else None
-                at_once = node.images is not None and isinstance(function, WordFunction)
+                at_once = isinstance(node.stage.layer, Input) and node.stage.layer.by_words and not node.clamped
                 for each in range(node.stage.layer.size) if at_once else [index]:
                     self._wires[node, each] = self.circuit.source()
                     self._sources.append((self.upstream.nodes.index(node), each))
@@ -126,9 +125,10 @@ class Lowering:
         """With `sideways`, the wires are read as they are, up to that many columns outside the image."""
         if sideways is None:
             wires, sideways = [self.circuit.cleaned(wire) for wire in wires], 0
-        sources: dict[int, np.ndarray] = {}
+        tape = record(self.circuit, wires, sideways)
+        needed = {place for buffer, (place, _) in enumerate(self._sources, 2) if buffer in tape.read}
+        sources = {place: np.full(self.upstream.nodes[place].stage.layer.size, -1) for place in needed}
         for buffer, (place, index) in enumerate(self._sources, 2):
-            if place not in sources:
-                sources[place] = np.full(self.upstream.nodes[place].stage.layer.size, -1)
-            sources[place][index] = buffer
-        return Program(record(self.circuit, wires, sideways), sources, max(self.gap, 2 * sideways), self._sums)
+            if place in sources:
+                sources[place][index] = buffer
+        return Program(tape, sources, max(self.gap, 2 * sideways), self._sums)

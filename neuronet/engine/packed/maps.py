@@ -19,6 +19,7 @@ from neuronet.engine.wiring import Window
 
 _MAPS_AT_ONCE = 512
 _PROGRAMS_KEPT = 1024
+_WORTH_THREADS = 60_000_000  # gates times pixels: about half a millisecond, below which waking a thread costs more
 
 
 class MapRunner:
@@ -55,6 +56,9 @@ class MapRunner:
     ) -> list[Any]:
         for place in program.sources:
             self._list(upstream.nodes[place])
+        pixels = sum(len(job.trials) * job.width * (job.stop - job.start) for job in jobs)
+        if pixels * len(program.tape.instructions) < _WORTH_THREADS:
+            threads = 1
         return in_threads(lambda patch: read(Canvas(program, upstream, patch)), jobs, threads or self._backend.threads)
 
     def _list(self, node: Node) -> None:
@@ -62,7 +66,7 @@ class MapRunner:
         layer = node.stage.layer
         if node.images is None or not isinstance(layer, Input):
             self._backend.active(node)
-        elif node.units is None and not hasattr(layer.function, "words"):
+        elif node.units is None and not layer.by_words:
             each = [np.argwhere(layer.activity(image)) for image in node.images]
             trials = np.repeat(np.arange(len(each)), [len(units) for units in each])
             node.units = np.ascontiguousarray(np.column_stack([trials, np.concatenate(each)]))
@@ -82,8 +86,7 @@ class MapRunner:
             found, at = [], 0
             for index, (digits, step, base) in zip(maps, program.sums or [(0, 0, 0)] * len(maps), strict=True):
                 buffers = canvas.outputs[at : at + 1 + digits]
-                units, values = find(canvas.words, canvas.frame, canvas.patch.trials, index, buffers)
-                found.append((units, base + step * values if with_fields else values))
+                found.append(find(canvas.words, canvas.frame, canvas.patch.trials, index, buffers, step, base))
                 at += 1 + digits
             return found
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from neuronet.compiled import inlined, kernel
-from neuronet.engine.packed.canvas import Frame
+from neuronet.engine.packed.writing import Frame
 from neuronet.simd import filled, load, ones_in, store, trailing_zeros
 
 BLOCK = 520  # words for 8 transposed squares of 64 x 64 bits, and a cache line so that blocks fall in different sets
@@ -11,10 +11,10 @@ BLOCK = 520  # words for 8 transposed squares of 64 x 64 bits, and a cache line 
 
 @kernel
 def find(
-    words: np.ndarray, frame: Frame, trials: np.ndarray, index: int, buffers: np.ndarray
+    words: np.ndarray, frame: Frame, trials: np.ndarray, index: int, buffers: np.ndarray, step: int, base: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The units of map `index` that are on in `buffers[0]`, and the numbers whose digits are in the other buffers."""
-    pitch, cell, _, _, _, start, stop, origin, stride = frame
+    """The units of map `index` that are on in `buffers[0]`, and their fields from the digits in the other buffers."""
+    pitch, cell, _, _, _, start, stop, origin, stride, _, _ = frame
     on = buffers[0] * stride + origin
     count = 0
     for i in range((stop - start) * pitch):
@@ -25,15 +25,15 @@ def find(
         for i in range(row * pitch, (row + 1) * pitch):
             word = words[np.uint64(on + i)]
             while word:
-                bit = trailing_zeros(word)
+                bit = np.int64(trailing_zeros(word))
                 word &= word - np.uint64(1)
-                k, column = divmod(64 * (i - row * pitch) + np.int64(bit), cell)
+                k, column = divmod(bit + 64 * (i - row * pitch), cell)
                 units[count, 0], units[count, 1] = trials[k], index
                 units[count, 2], units[count, 3] = start + row, column
-                value = 0
+                value = np.int64(0)
                 for place in range(1, len(buffers)):
-                    value |= (np.int64(words[buffers[place] * stride + origin + i] >> bit) & 1) << (place - 1)
-                values[count] = value
+                    value |= (np.int64(words[buffers[place] * stride + origin + i]) >> bit & 1) << (place - 1)
+                values[count] = base + step * value
                 count += 1
     return units, values
 
@@ -76,7 +76,7 @@ def gather(
     A window holds every map at each point. So the maps are transposed, to make the maps of a pixel a few words; this
     is done only where a window falls. Maps are empty more than `reach` columns outside the image.
     """
-    pitch, cell, _, _, width, start, _, origin, stride = frame
+    pitch, cell, _, _, width, start, _, origin, stride, _, _ = frame
     maps = len(buffers)
     groups = (maps + 63) >> 6
     block_at = np.full(stride >> 3, -1, np.int64)

@@ -1,6 +1,7 @@
 """Kernels on tiles of synapses; see `Synapses` for their layout.
 
-`levels` is a copy of two tiles at two bits an efficacy, 32 bytes an input: bits 2q and 2q + 1 of byte j are unit 32q + j.
+`levels` is a copy of two tiles at two bits an efficacy, 32 bytes an input: bits 2q and 2q + 1 of byte j belong to
+unit 32q + j.
 """
 
 from typing import Any
@@ -62,15 +63,15 @@ def list_active(bits: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndar
             for i in range(min(64, len(words) - first)):
                 busy |= np.uint64(words[np.uint64(first + i)] != 0) << np.uint64(i)
             while busy:
-                i = first + np.int64(trailing_zeros(busy))
+                index = first + np.int64(trailing_zeros(busy))
                 busy &= busy - np.uint64(1)
-                at = _list_bits(words[np.uint64(i)], 64 * i, inputs, at, 8)
+                at = _list_bits(words[np.uint64(index)], 64 * index, inputs, at, 8)
         bounds[k, 1] = at
     return inputs, bounds
 
 
 @inlined
-def _line(lines: np.ndarray, size: int, inputs: np.ndarray, k: int) -> int:
+def _line(lines: np.ndarray, size: int, inputs: np.ndarray, k: int) -> Any:
     """Where the line of input k starts."""
     prefetch(lines, size * np.int64(inputs[np.uint64(k + _AHEAD)]))
     return size * np.int64(inputs[np.uint64(k)])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from neuronet.compiled import inlined, kernel
-from neuronet.engine.packed.circuit import AND, EMPTY, OR, XOR, Circuit, Wire
+from neuronet.engine.packed.circuit import AND, AND_NOT, EMPTY, MAJORITY, OR, XOR, Circuit, Wire
 from neuronet.simd import load, store
 
 Reach = tuple[int, int, int, int]  # least and greatest row offset, then column offset
@@ -15,10 +15,13 @@ Reach = tuple[int, int, int, int]  # least and greatest row offset, then column 
 
 @dataclass(frozen=True)
 class Tape:
-    instructions: np.ndarray  # rows of (operation, out, a, b, b's offset down and right, *reach of out)
+    instructions: (
+        np.ndarray
+    )  # rows of (operation, out, *its reach, a, then the wires b and c); c is -1 if there is none
     outputs: np.ndarray  # the buffer of each
     offset: tuple[int, int]  # which they all share
     buffers: int
+    read: frozenset[int]  # the buffers of the sources that it reads
     reach: Reach  # of all the registers together
 
 
@@ -35,8 +38,7 @@ def _in_order(circuit: Circuit, outputs: Sequence[int]) -> list[int]:
         if ready:
             done[register] = None
         elif register in circuit.gates and register not in done:
-            _, a, b = circuit.gates[register]
-            pending += [(register, True), (b[0], False), (a, False)]
+            pending += [(register, True), *((wire[0], False) for wire in reversed(circuit.gates[register][1]))]
     return list(done)
 
 
@@ -50,9 +52,8 @@ def record(circuit: Circuit, wires: Sequence[Wire], sideways: int = 0) -> Tape:
     reach = dict.fromkeys(outputs, whole)
     last_reader = dict.fromkeys(outputs, -1)
     for register in reversed(order):
-        _, a, b = circuit.gates[register]
         top, bottom, left, far = reach[register]
-        for operand, down_by, right_by in ((a, 0, 0), b):
+        for operand, down_by, right_by in circuit.gates[register][1]:
             needed = (top + down_by, bottom + down_by, left + right_by, far + right_by)
             reach[operand] = _union(reach.get(operand, needed), needed)
             whole = _union(whole, needed)
@@ -62,34 +63,40 @@ def record(circuit: Circuit, wires: Sequence[Wire], sideways: int = 0) -> Tape:
     buffer = {register: index for index, register in enumerate(sources)}
     count, free, instructions = len(sources), list[int](), []
     for register in order:
-        operation, a, b = circuit.gates[register]
+        operation, wires = circuit.gates[register]
         buffer[register], count = (free.pop(), count) if free else (count, count + 1)
-        instructions.append((operation, buffer[register], buffer[a], buffer[b[0]], b[1], b[2], *reach[register]))
-        free += [buffer[each] for each in {a, b[0]} if each in circuit.gates and last_reader[each] == register]
-    table = np.array(instructions, np.int64).reshape(-1, 10)
-    return Tape(table, np.array([buffer[each] for each in outputs], np.int64), (down, right), count, whole)
+        a, b, c, *_ = *((buffer[wire[0]], *wire[1:]) for wire in wires), (-1, 0, 0)
+        instructions.append((operation, buffer[register], *reach[register], a[0], *b, *c))
+        operands = {wire[0] for wire in wires}
+        free += [buffer[each] for each in operands if each in circuit.gates and last_reader[each] == register]
+    table, read = np.array(instructions, np.int64).reshape(-1, 13), frozenset(buffer[s] for s in sources if s in reach)
+    return Tape(table, np.array([buffer[each] for each in outputs], np.int64), (down, right), count, read, whole)
 
 
 @inlined
-def _gate(operation: int, a: Any, b: Any) -> Any:
-    if operation == AND:
-        return a & b
-    if operation == OR:
-        return a | b
-    if operation == XOR:
-        return a ^ b
-    return a & (b ^ -1)
-
-
-@inlined
-def _sweep(operation: int, words: np.ndarray, out: int, a: int, b: int, bits: int, count: int) -> None:
+def _moved(words: np.ndarray, at: int, bits: int) -> Any:
     if bits:
-        for i in range(count):
-            moved = (load(words, b + 8 * i) >> bits) | (load(words, b + 8 * i + 1) << (64 - bits))
-            store(words, out + 8 * i, _gate(operation, load(words, a + 8 * i), moved))
-    else:
-        for i in range(count):
-            store(words, out + 8 * i, _gate(operation, load(words, a + 8 * i), load(words, b + 8 * i)))
+        return (load(words, at) >> bits) | (load(words, at + 1) << (64 - bits))
+    return load(words, at)
+
+
+@inlined
+def _sweep(operation: int, three: bool, words: np.ndarray, count: int, places: tuple[int, ...]) -> None:
+    out, a, b, b_bits, c, c_bits = places
+    for i in range(count):
+        x, y = load(words, a + 8 * i), _moved(words, b + 8 * i, b_bits)
+        z = _moved(words, c + 8 * i, c_bits) if three else x & 0
+        if operation == AND:
+            x = x & y
+        elif operation == AND_NOT:
+            x = x & (y ^ -1)
+        elif operation == OR:
+            x = x | y | z
+        elif operation == XOR:
+            x = x ^ y ^ z
+        else:
+            x = (x & y) | (z & (x | y))
+        store(words, out + 8 * i, x)
 
 
 @kernel
@@ -97,16 +104,24 @@ def play(instructions: np.ndarray, words: np.ndarray, stride: int, origin: int, 
     """Run the tape for `rows` rows of `pitch` words, which start at word `origin` of buffers `stride` words apart."""
     for i in range(len(instructions)):
         step = instructions[i]
-        start = (origin + step[6] * pitch + (step[8] >> 6)) & -4
-        count = (origin + (rows + step[7]) * pitch + (step[9] + 63 >> 6) - start + 7) >> 3
-        out, a = step[1] * stride + start, step[2] * stride + start
-        b, bits = step[3] * stride + start + step[4] * pitch + (step[5] >> 6), step[5] & 63
-        # A loop for each operation keeps the choice out of the loop.
-        if step[0] == AND:
-            _sweep(AND, words, out, a, b, bits, count)
-        elif step[0] == OR:
-            _sweep(OR, words, out, a, b, bits, count)
-        elif step[0] == XOR:
-            _sweep(XOR, words, out, a, b, bits, count)
+        operation, three = step[0], step[10] >= 0
+        start = (origin + step[2] * pitch + (step[4] >> 6)) & -4
+        count = (origin + (rows + step[3]) * pitch + (step[5] + 63 >> 6) - start + 7) >> 3
+        b = step[7] * stride + start + step[8] * pitch + (step[9] >> 6)
+        c = step[10] * stride + start + step[11] * pitch + (step[12] >> 6)
+        places = step[1] * stride + start, step[6] * stride + start, b, step[9] & 63, c, step[12] & 63
+        # Constant arguments give each kind of gate a loop of its own, with no choice left in it.
+        if operation == AND:
+            _sweep(AND, False, words, count, places)
+        elif operation == AND_NOT:
+            _sweep(AND_NOT, False, words, count, places)
+        elif operation == MAJORITY:
+            _sweep(MAJORITY, True, words, count, places)
+        elif operation == OR and three:
+            _sweep(OR, True, words, count, places)
+        elif operation == OR:
+            _sweep(OR, False, words, count, places)
+        elif three:
+            _sweep(XOR, True, words, count, places)
         else:
-            _sweep(-1, words, out, a, b, bits, count)
+            _sweep(XOR, False, words, count, places)
