@@ -7,6 +7,7 @@ import numpy as np
 
 from neuronet.compiled import spans
 from neuronet.data.datasets import Dataset
+from neuronet.data.scenes import Scene
 from neuronet.errors import SettingError, require_whole
 from neuronet.layers.learning import BATCH, Data, Examples, dataset, learn_framing, randomness, teach
 from neuronet.layers.model import Model
@@ -19,8 +20,10 @@ from neuronet.vision.framing import Framing
 
 _TURN = 8  # presentations of one class before the background has its turn
 _TAU_EXAMPLES = 2000
-_MINED_PIXELS = 4_000_000  # of background in a round, shared among the classes
-_FALSE_KEPT = 10_000  # in a round
+# The limits of one round against false detections.
+_MINED_SCENES = 300
+_MINED_WINDOWS = 120_000
+_FALSE_KEPT = 10_000
 
 
 def _of_each_class(examples: Examples, count: int, random: np.random.Generator) -> np.ndarray:
@@ -63,19 +66,31 @@ def learn_tau(model: Model, examples: Examples) -> None:
     model.set_threshold("S", max(np.quantile(counts, model.settings.miss_rate, method="lower"), 1) - 1)
 
 
+def _is_false(scene: Scene, boxes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Candidates that are neither on an object, nor near one and rightly named."""
+    centres, true = (each[:, :2] + each[:, 2:] / 2 for each in (boxes, scene.boxes))
+    distance = np.linalg.norm((centres[:, None] - true) / scene.boxes[:, 2:], axis=2)
+    size = abs(np.log(boxes[:, 2:3] / scene.boxes[:, 2]))
+    near = (distance < 0.2) & (size < 0.45) & (labels[:, None] == np.array(scene.labels, str))
+    return ~(near | (distance < 0.1) & (size < 0.3)).any(axis=1)
+
+
 def false_detections(model: Model, windows: SceneWindows, random: np.random.Generator) -> np.ndarray:
-    """The windows of the backgrounds that S selects and A likes best."""
-    found, scores, pixels = [windows.false[:0]], [np.zeros(0)], 0
-    cues = random.permutation(model.labels)[:10].tolist()
-    for index in progress(random.permutation(len(windows.backgrounds)).tolist(), "Finding false detections"):
-        levels = model.scan(windows.backgrounds[index]).levels
-        places, named = model.search(levels, cues)
-        best = np.argsort(-named.scores, kind="stable")[: _FALSE_KEPT // 10]
+    """The windows that S selects and A likes best, where there is no such object."""
+    found, scores, gated = [windows.false[:0]], [np.zeros(0)], 0
+    for _, scene in zip(
+        progress(range(_MINED_SCENES), "Finding false detections"), windows.scenes(random), strict=False
+    ):
+        scan = model.scan(scene.image)
+        places, named = model.search(scan.levels, random.permutation(model.labels)[:4].tolist())
+        false = np.flatnonzero(_is_false(scene, scan.boxes(places), named.labels))
+        best = false[np.argsort(-named.scores[false], kind="stable")[: len(places) // 5 + 1]]
         for level in np.unique(places[best, 0]):
             here = best[places[best, 0] == level]
-            found.append(windows.cut(levels[level], places[here, 1:]))
+            found.append(windows.cut(scan.levels[level], places[here, 1:]))
             scores.append(named.scores[here])
-        if (pixels := pixels + levels[0].size * len(cues)) > _MINED_PIXELS:
+        gated += len(places)
+        if gated > _MINED_WINDOWS:
             break
     return np.concatenate(found)[np.argsort(-np.concatenate(scores), kind="stable")[:_FALSE_KEPT]]
 

@@ -21,14 +21,14 @@ class Settings:
     edge_tests: int = 5
     edge_contrast: int = 24
     regions: Literal["wedges", "boxes"] = "boxes"
-    region_reach: int = 4  # the radius of a wedge, or the distance to the centre of a box
+    region_reach: int = 3  # the radius of a wedge, or the distance to the centre of a box
     wedge_angle: float = 45  # in degrees; 45 makes the four wedges disjoint
     region_side: int = 2  # of a box
     c_threshold: int = 0  # a unit of C needs more edges than this
     plain_edges: bool = True  # F also holds the 8 edges
 
     # W
-    spread: int = 5  # the side of N_s(z)
+    spread: int = 6  # the side of N_s(z)
     stride: int = 2
 
     # A, and learning in W -> A
@@ -42,8 +42,8 @@ class Settings:
     wa_efficacy: float = 2  # J^WA
     inhibition: float = 1
     rule: Literal["field", "plain"] = "field"  # equation 11.8 or 11.3
-    margin: float = 30  # theta_A k_p
-    depression_margin: float | None = 30  # None depresses at any field
+    margin: float = 20  # theta_A k_p
+    depression_margin: float | None = 10  # None depresses at any field
     transfer: Literal["ramp", "steps"] = "steps"  # equation 11.4, or half the efficacy above each of L and H
     low: int = 6  # L
     high: int = 8  # H
@@ -51,17 +51,17 @@ class Settings:
     start: int = 8
     potentiation: int = 1  # c+
     depression: int = 1  # c-
-    chance: float = 0.125
-    halvings: int = 3  # of the chance, over the course of training
+    chance: float = 0.25
+    halvings: int = 4  # of the chance, over the course of training
     passes: int | None = None  # None makes about `presentations`, in 5 to 60 passes
-    presentations: int = 600_000
+    presentations: int = 480_000
 
     # Each presentation is a copy deformed within these ranges; see `Jitter`.
-    shift: float = 1.0
-    rotation: float = 0.1
-    scale: float = 0.1
+    shift: float = 0.75
+    rotation: float = 0.07
+    scale: float = 0.07
     stretch: float = 0.1
-    shear: float = 0.1
+    shear: float = 0.07
     bend: float = 0.5
 
     # M, and learning in A -> M
@@ -159,6 +159,7 @@ BOOK = Settings(
     edge_tests=6,
     edge_contrast=7,
     regions="wedges",
+    region_reach=4,
     plain_edges=False,
     spread=3,
     stride=1,

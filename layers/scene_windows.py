@@ -1,11 +1,16 @@
 """What a detector is shown while it learns: objects as they lie in scenes, and windows that hold no object."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 
 from neuronet.data.clutter import add_clutter, cut_pieces
+from neuronet.data.scenes import Scene, make_scene
 from neuronet.layers.learning import Examples
 from neuronet.layers.model import Model
 from neuronet.vision.pyramid import pyramid, scale_range
+from neuronet.vision.search import crop_box
 from neuronet.vision.warp import Jitter, warp
 
 MARGIN = 4  # shown around the grid, because the units at its rim look beyond it
@@ -20,7 +25,8 @@ class SceneWindows:
         ground = model.framing.ground
         # Clutter is laid by maximum, so dark figures are inverted for it.
         self._flip = None if ground is None else np.uint8(255 * (model.framing.ink < ground))
-        self._ground = ground
+        self._ground, self._given = ground, bool(backgrounds)
+        self._labels, self._crop = np.array(model.labels), crop_box(model.framing).astype(int)
         some = random.permutation(len(examples.classes))[:2000]
         self._sources = examples.jittered(some, Jitter(), random) ^ (self._flip or np.uint8(0))
         self.backgrounds = backgrounds or [self._made_background(random) for _ in range(_MADE_BACKGROUNDS)]
@@ -50,6 +56,30 @@ class SceneWindows:
                 centres = random.integers(level.shape, size=(int(share * count / len(self.backgrounds)) + 1, 2))
                 windows.append(self.cut(level, centres))
         return np.concatenate(windows)
+
+    def scenes(self, random: np.random.Generator) -> Iterator[Scene]:
+        """Where to look for false detections: the backgrounds, and crowds of the objects if their ground is plain."""
+        plain = self._flip is not None
+        for index in random.permutation(len(self.backgrounds)) if self._given or not plain else ():
+            yield Scene(self.backgrounds[index], (), np.zeros((0, 4)))
+            if plain:
+                yield self._crowd(random)
+        while plain:
+            yield self._crowd(random)
+
+    def _crowd(self, random: np.random.Generator) -> Scene:
+        assert self._flip is not None
+        which, side = random.integers(len(self.examples.classes), size=8), 5 * max(self.examples.grid)
+        x, y, width, height = self._crop
+        crops = self.examples.jittered(which, Jitter(), random)[:, y : y + height, x : x + width] ^ self._flip
+        labels, clutter = (
+            self._labels[self.examples.classes[which]],
+            int(random.integers(20 * self.settings.clutter + 1)),
+        )
+        piece, seed = max(min(height, width) // 4, 1), int(random.integers(2**31))
+        scene = make_scene(crops, labels, (side, side), clutter, piece=piece, scales=(1, 1.25), seed=seed)
+        ground = np.uint8(self._ground or 0) ^ self._flip
+        return replace(scene, image=np.maximum(scene.image, ground) ^ self._flip)
 
     def cut(self, image: np.ndarray, centres: np.ndarray) -> np.ndarray:
         """The windows around (row, column) `centres`."""

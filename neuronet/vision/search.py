@@ -34,17 +34,24 @@ class Scan:
         for level in self.levels:
             level.flags.writeable = False  # so that a simulator need not copy it for every cue
 
+    def _poses(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The grid's upper left corner (x, y) in each level, and the image's pixels for one of that level."""
+        ratios = (np.array(self.shape) / [level.shape for level in self.levels])[places[:, 0], ::-1]
+        return (places[:, 1:] - np.array(self._framing.grid) // 2)[:, ::-1], ratios
+
+    def boxes(self, places: np.ndarray) -> np.ndarray:
+        """The training crop as x, y, width, height in the image, for the grid at each (level, row, column)."""
+        box, (corners, ratios) = crop_box(self._framing), self._poses(places)
+        return np.hstack([(corners + box[:2]) * ratios, box[2:] * ratios])
+
     def detections(
         self, places: np.ndarray, labels: np.ndarray, scores: np.ndarray, anchors: np.ndarray | None, overlap: float
     ) -> list[Detection]:
-        """Clustered records, best first, for the grid centred on each of `places` (level, row, column).
+        """Clustered records, best first.
 
         `anchors` are (x, y) on the grid; the default is a triangle in the box, shaped like two eyes and a mouth.
         """
-        box = crop_box(self._framing)
-        ratios = (np.array(self.shape) / [level.shape for level in self.levels])[places[:, 0], ::-1]
-        corners = (places[:, 1:] - np.array(self._framing.grid) // 2)[:, ::-1]
-        boxes = np.hstack([(corners + box[:2]) * ratios, box[2:] * ratios])
+        box, boxes, (corners, ratios) = crop_box(self._framing), self.boxes(places), self._poses(places)
         kept = cluster(boxes, scores, overlap)
         if anchors is None:
             anchors = box[:2] + box[2:] * np.array([[0.25, 0.25], [0.75, 0.25], [0.5, 0.75]]) - 0.5
