@@ -82,7 +82,7 @@ class Settings:
     # Q and S
     pose_scale: float = 0.1
     pose_rotation: float = 0.1
-    pose_boxes: bool = True  # B_z is the box around the pose range, widened by what M spreads
+    pose_boxes: bool = True  # B_z is the box around the pose range
     tau: int | None = None  # None learns it from `miss_rate`
     miss_rate: float = 0.01
     peak_radius: int = 1  # only local maxima of S are gated
@@ -193,16 +193,17 @@ BOOK = Settings(
     model_stride=1,
     model_spread=1,
     am_share=0.1,
-    am_potentiation=4,
+    am_potentiation=8,
     am_depression=1,
-    am_low=20,
-    am_high=20,
-    am_top=40,
+    am_low=40,
+    am_high=40,
+    am_top=80,
     m_threshold=0.5,
     contrast_models=False,
     pose_scale=0.25,
     pose_rotation=0.26,
     pose_boxes=False,
+    miss_rate=0.05,
     scale_step=4 / 3,
 )
 

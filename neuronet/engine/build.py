@@ -62,7 +62,7 @@ def exact(number: Number, name: str) -> Fraction:
         return Fraction(number.item() if isinstance(number, np.generic) else number)
     if not isfinite(number):
         raise SettingError(f"{name} must be finite, not {number}")
-    simple = Fraction(float(number)).limit_denominator(10**9)
+    simple = Fraction(str(number)).limit_denominator(10**9)
     return simple if type(number)(simple) == number else Fraction(float(number))
 
 

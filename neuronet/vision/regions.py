@@ -37,19 +37,28 @@ def pair_boxes(distance: int, side: int) -> list[np.ndarray]:
     return [box(side, (distance * down, distance * right)) for down, right in DIRECTIONS]
 
 
+def _offsets(points: np.ndarray) -> np.ndarray:
+    """The distinct pixels of points written row + column i."""
+    pixels = np.unique(np.round(points))
+    return np.stack([pixels.real, pixels.imag], axis=1).astype(np.int64)
+
+
 def pose_region(z: np.ndarray, scale: float, rotation: float) -> np.ndarray:
     """B_z of equation 8.1: the pixels that z reaches when scaled by 1 +- `scale` and turned by +- `rotation`."""
     point = complex(z[0], z[1])
     # Half-pixel steps leave no holes.
     scales = np.linspace(1 - scale, 1 + scale, 2 * int(2 * scale * abs(point) + 1) + 1)
     turns = np.linspace(-rotation, rotation, 2 * int(2 * rotation * (1 + scale) * abs(point) + 1) + 1)
-    reached = np.unique(np.round(point * np.outer(scales, np.exp(1j * turns))))
-    return np.stack([reached.real, reached.imag], axis=1).astype(np.int64)
+    return _offsets(point * np.outer(scales, np.exp(1j * turns)))
 
 
-def bounding_box(region: np.ndarray, margin: int = 0) -> np.ndarray:
-    """The smallest rectangle that holds `region` with `margin` pixels to spare."""
-    return rectangle(*(region.min(axis=0) - margin), *(region.max(axis=0) + margin))
+def widened(region: np.ndarray, by: np.ndarray) -> np.ndarray:
+    """Every sum of an offset of `region` and one of `by`."""
+    return _offsets(np.add.outer(region @ (1, 1j), by @ (1, 1j)))
+
+
+def bounding_box(region: np.ndarray) -> np.ndarray:
+    return rectangle(*region.min(axis=0), *region.max(axis=0))
 
 
 def grid_points(shape: tuple[int, int], stride: int = 1) -> np.ndarray:

@@ -32,6 +32,14 @@ from neuronet.engine.packed import canvas
 from neuronet.vision.edges import Edges
 from neuronet.vision.regions import box, grid_points
 
+
+@pytest.fixture(autouse=True, scope="module")
+def threads_even_for_small_work():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("neuronet.engine.packed.maps._WORTH_THREADS", 0)
+        yield
+
+
 SEEDS = st.integers(0, 2**32)
 THREADS = st.integers(1, 3)
 
