@@ -51,6 +51,7 @@ class Peer:
         self.states = torch.from_numpy(simulator.synapses("W", "A")[...].reshape(self.signs.shape[1], -1)).to(
             torch.int8
         )
+        self.margins = torch.where(self.signs > 0, s.margin, s.depression_margin).to(torch.int16)
         self.table = torch.tensor([(k > s.low) + (k > s.high) - 1 for k in range(s.top + 1)], dtype=torch.int8)
         self.efficacies = self.table[self.states.long()].T.contiguous()  # a row for each input
 
@@ -66,7 +67,7 @@ class Peer:
 
     def present(self, active: torch.Tensor, label: int, draw: Draw) -> None:
         signs = self.signs[label]
-        inside = (signs * self.fields(active) < self.settings.margin).nonzero()[:, 0]
+        inside = (signs * self.fields(active) < self.margins[label]).nonzero()[:, 0]
         if len(inside):
             units, ranks = draw(inside, len(active))
             inputs = active[ranks]

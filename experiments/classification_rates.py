@@ -22,12 +22,13 @@ class Row:
     data: dict[str, Any] = field(default_factory=dict)  # changes to the experiment's settings
     network: dict[str, Any] = field(default_factory=dict)  # and to the network's
     published: float | None = None  # the book's digits are NIST's. Its rows are the ones that `book` runs.
+    book: dict[str, Any] = field(default_factory=dict)  # what the book leaves open for this task
 
 
 ROWS = {
     "digits": Row(published=0.94),
     "boosted": Row(network={"networks": 5}, published=0.974),
-    "symbols": Row({"data": "symbols", "train": None}, published=0.80),
+    "symbols": Row({"data": "symbols", "train": None}, published=0.80, book={"overlap": 0.2, "passes": 6}),
     "mnist": Row({"data": "mnist", "train": None}, {"upright": True}),
     "mnist-slanted": Row({"data": "mnist", "train": None}, {"upright": False}),
     "usps": Row({"data": "usps", "train": None}),
@@ -92,7 +93,8 @@ def measure(settings: Settings, preset: str, name: str, report: Report) -> tuple
     if name == "shuffled":
         train = replace(train, labels=randomness(settings.seed, "labels").permutation(common.labels_of(train)))
     start = perf_counter()
-    model = settings.classifier(preset, train, **row.network)
+    open_values = {key: value for key, value in row.book.items() if preset == "book" and key not in task.asked}
+    model = settings.classifier(preset, train, **row.network, **open_values)
     seconds = (perf_counter() - start) / (passes_over(len(train), model.settings) * model.settings.networks)
     named, truth = model.classify(test.images), common.labels_of(test)
     published = row.published if task.classes is None and (task.data == "symbols") == (name == "symbols") else None

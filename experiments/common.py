@@ -45,15 +45,20 @@ class Settings:
             if isinstance(value := getattr(self, field.name), int):
                 require_whole(field.name, value, {"seed": 0, "clutter": 0, "classes": 2}.get(field.name, 1))
         for preset in self.presets:  # a mistake is refused before any work is done
-            presets.preset(preset, changes=assignments(words(self.network)))
+            presets.preset(preset, changes=self.asked)
 
     @property
     def presets(self) -> list[str]:
         return ["book", "tuned"] if self.preset == "both" else [self.preset]
 
+    @property
+    def asked(self) -> dict[str, str]:
+        """The changes in `network`."""
+        return assignments(words(self.network))
+
     def changes(self, preset: str, job: str, data: Dataset, **fixed: object) -> dict[str, Any]:
         """How the network departs from a preset: by `network`, by what an experiment has `fixed`, and by the limits."""
-        changes: dict[str, Any] = assignments(words(self.network)) | fixed
+        changes: dict[str, Any] = self.asked | fixed
         network = presets.preset(preset, job, changes)
         classes = len(set(labels_of(data)))
         whole, each = all_units(network, classes), units_per_class(network, classes)

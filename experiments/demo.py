@@ -67,8 +67,7 @@ def watch(model: Model, scene: Scene, cue: str, detections: list[Detection]) -> 
     second = first.fork()
     second.gate("S", [[0, row, column]])
     window = second.probe("W")[0]
-    alpha = window.sum(axis=(0, 1)).argmax()  # a probe pays for each map, and a copy of U spans tens of thousands
-    gated, silenced = (second.probe("U")[0, :, :, alpha, y, x] for y, x in ((row, column), (other_row, other_column)))
+    gated, silenced = (second.probe("U")[0, ..., y, x] for y, x in ((row, column), (other_row, other_column)))
     second.step()
     second.release("A")
     vote = model.vote(second)

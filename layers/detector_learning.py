@@ -1,7 +1,8 @@
 """Learning the whole loop: an object model for each class (section 11.3), tau, and the classifier that names them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -95,17 +96,19 @@ def false_detections(model: Model, windows: SceneWindows, random: np.random.Gene
     return np.concatenate(found)[np.argsort(-np.concatenate(scores), kind="stable")[:_FALSE_KEPT]]
 
 
-def _model_and_examples(data: Dataset, settings: Settings, seed: int) -> tuple[Model, Examples]:
+def _model_and_examples(data: Dataset, settings: Callable[[str], Settings], seed: int) -> tuple[Model, Examples]:
+    """`settings` gives those of a job: the data decide between figures on a plain ground and photographs."""
     labels = np.full(len(data), "object") if data.labels is None else data.labels
     names, classes = np.unique(labels, return_inverse=True)
     if data.anchors is None:
-        model = Model(settings, names.tolist(), learn_framing(data.images, settings), seed)
+        framing = learn_framing(data.images, settings("detector"))
+        model = Model(settings("photographs" if framing.ground is None else "detector"), names.tolist(), framing, seed)
         return model, Examples.framed(model, data.images, classes)
-    grid = settings.grid, settings.grid
-    stack, anchors = registered(data.images, data.anchors, data.names, settings.grid)
-    model = Model(settings, names.tolist(), Framing(grid, grid), seed, anchors)
-    inner = np.eye(2, 3) + np.array([0, 0, (stack.shape[1] - settings.grid) // 2])
-    return model, Examples(stack, classes, np.tile(inner, (len(stack), 1, 1)), grid)
+    side = settings("photographs").grid
+    stack, anchors = registered(data.images, data.anchors, data.names, side)
+    model = Model(settings("photographs"), names.tolist(), Framing((side, side), (side, side)), seed, anchors)
+    inner = np.eye(2, 3) + np.array([0, 0, (stack.shape[1] - side) // 2])
+    return model, Examples(stack, classes, np.tile(inner, (len(stack), 1, 1)), (side, side))
 
 
 def train_detector(
@@ -130,12 +133,12 @@ def train_detector(
     **changes
         Settings that differ from the preset's. A misspelt one is an error.
     """
-    settings = preset_settings(preset, "detector", changes)
     require_whole("seed", seed, 0)
+    crops = dataset(data, labels)
+    model, examples = _model_and_examples(crops, partial(preset_settings, preset, changes=changes), seed)
+    settings = model.settings
     if settings.upright or settings.networks > 1:
         raise SettingError("upright and networks are for classifiers: a detector has one A and sees raw windows")
-    crops = dataset(data, labels)
-    model, examples = _model_and_examples(crops, settings, seed)
     images = None if background is None else [model.framing.polarity(each) for each in dataset(background).images]
     random = randomness(seed, "backgrounds")
     windows = SceneWindows(model, examples, images, random)

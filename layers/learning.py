@@ -27,7 +27,7 @@ Data = Dataset | FilePath | Sequence[FilePath] | np.ndarray | Sequence[np.ndarra
 # From the numbers of some examples to the windows that are shown for them, and the class of each (-1 for none).
 Windows = Callable[[np.ndarray, np.random.Generator], tuple[np.ndarray, np.ndarray]]
 
-BATCH = 1024
+BATCH = 2048
 
 
 def dataset(data: Data, labels: Sequence[object] | np.ndarray | None = None) -> Dataset:
@@ -100,7 +100,7 @@ def present(
 
 
 def passes_over(count: int, settings: Settings) -> int:
-    return settings.passes or min(max(round(settings.presentations / count), 5), 60)
+    return settings.passes or min(max(round(settings.presentations / count), 5), settings.most_passes)
 
 
 def teach(

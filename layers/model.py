@@ -176,13 +176,14 @@ class Model:
         """The places (image, row, column) that S selects under any of the cues, and what A sees at each."""
         self._require_scenes()
         found = []
-        for label in cues:  # the first step: the cue is clamped in A, and M, Q and S follow
+        for label in cues:  # The first step: the cue is clamped in A, and M, Q and S follow.
             simulator = self.cued(label)
             simulator.show(images)
             found.append(simulator.active("S"))
         places = found[0] if len(found) == 1 else _distinct(np.concatenate(found))
         names = [Predictions(np.array(self.labels)[:0], np.zeros(0))]
-        for start, stop in spans(len(places), TRIALS_AT_ONCE):  # the second: A is released, and votes on the window
+        # The second step: A is released, and votes on the gated window.
+        for start, stop in progress(spans(len(places), TRIALS_AT_ONCE), "Gating", least=10):
             simulator.gate("S", places[start:stop])
             simulator.step()
             simulator.release("A")

@@ -53,7 +53,8 @@ class Settings:
     depression: int = 1  # c-
     chance: float = 0.25
     halvings: int = 4  # of the chance, over the course of training
-    passes: int | None = None  # None makes about `presentations`, in 5 to 60 passes
+    passes: int | None = None  # None makes about `presentations`, in 5 to `most_passes`
+    most_passes: int = 60
     presentations: int = 480_000
 
     # Each presentation is a copy deformed within these ranges; see `Jitter`.
@@ -143,7 +144,8 @@ _WHOLE: dict[str, tuple[int, int | str | None]] = {
     "am_low": (0, "am_high"),
     **dict.fromkeys(("region_reach", "region_side", "spread", "stride", "model_stride", "model_spread"), (1, "grid")),
     **dict.fromkeys(
-        ("units", "all_units", "least_units", "networks", "passes", "presentations", "model_examples"), (1, None)
+        ("units", "all_units", "least_units", "networks", "passes", "most_passes", "presentations", "model_examples"),
+        (1, None),
     ),
     **dict.fromkeys(("start", "potentiation", "depression"), (0, "top")),
     **dict.fromkeys(("am_potentiation", "am_depression"), (0, "am_top")),
@@ -207,17 +209,39 @@ BOOK = Settings(
     scale_step=4 / 3,
 )
 
+TUNED_DETECTOR = replace(TUNED, upright=False, shift=1.5, negatives=0.5, clutter=2, rounds=1)
+
+# Photographs have faint edges everywhere, and far more windows that could be mistaken for the object.
+TUNED_FOR_PHOTOGRAPHS = replace(
+    TUNED_DETECTOR,
+    edge_tests=6,
+    edge_contrast=7,
+    spread=4,
+    margin=60,
+    depression_margin=60,
+    presentations=60_000,
+    most_passes=200,
+    features=80,
+    pose_scale=0.05,
+    pose_rotation=0.05,
+    miss_rate=0.02,
+    negatives=2,
+    rounds=3,
+    threshold=0.9,
+)
+
+# In overlapping subsets a unit would learn the average of several object models.
+BOOK_DETECTOR = replace(BOOK, overlap=0)
+
+# By job: a classifier, a detector of figures on a plain ground, and a detector for photographs.
 PRESETS = {
-    "tuned": {
-        "classifier": TUNED,
-        "detector": replace(TUNED, upright=False, negatives=0.5, rounds=1, clutter=2, shift=1.5),
-    },
-    "book": {"classifier": BOOK, "detector": replace(BOOK, overlap=0)},
+    "tuned": {"classifier": TUNED, "detector": TUNED_DETECTOR, "photographs": TUNED_FOR_PHOTOGRAPHS},
+    "book": {"classifier": BOOK, "detector": BOOK_DETECTOR, "photographs": BOOK_DETECTOR},
 }
 
 
 def preset(name: str = "tuned", job: str = "classifier", changes: Mapping[str, object] | None = None) -> Settings:
-    """The settings of a preset for a "classifier" or a "detector", with any of them changed."""
+    """The settings of a preset for one of its jobs, with any of them changed."""
     if name not in PRESETS:
         raise unknown("preset", name, PRESETS)
     if job not in PRESETS[name]:

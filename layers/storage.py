@@ -32,6 +32,8 @@ def rebuilt(header: dict, arrays: dict[str, np.ndarray]) -> Model:
     if header["method"] != "network":
         raise DataError(f"its method is {header['method']!r}")
     settings, framing = changed(Settings(), header["settings"]), Framing(**header["framing"])
+    if not header["labels"] or not 8 <= min(framing.grid) <= max(framing.grid) <= 4 * settings.grid:
+        raise DataError("it has no classes, or an impossible grid")
     anchors = None if header["anchors"] is None else np.array(header["anchors"], float).reshape(3, 2)
     model = Model(settings, header["labels"], framing, header["seed"], anchors)
     subsets = arrays["subsets"].astype(np.int64, casting="safe")

@@ -117,7 +117,7 @@ def _loader(lanes: int | None) -> Any:
 
 
 load = _loader(None)  # the vector that starts at array[index]
-load32 = _loader(32)  # the same with 32 lanes
+load8, load32 = _loader(8), _loader(32)  # the same with fewer lanes
 
 
 @intrinsic

@@ -1,5 +1,6 @@
 """The states of the synapses of one randomly wired projection."""
 
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from neuronet.engine.limits import require_memory
 from neuronet.engine.rules import Hebbian
 from neuronet.errors import DataError
 from neuronet.simd import aligned_zeros, chosen, filled, store
+
+_MOVING = RLock()  # two threads that both asked for the tiles could otherwise lose the states
 
 
 class Synapses:
@@ -31,27 +34,32 @@ class Synapses:
 
     @property
     def tiles(self) -> np.ndarray:
-        if self._tiles is None:
-            tiles, by_unit = self._allocate(), self._by_unit
-            first, chance = 1 + (self.rule.start if self.rule else 0), odds(self.share)
+        with _MOVING:
+            if self._tiles is None:
+                self._tiles, self._by_unit = self._as_tiles(self._by_unit), None
+            return self._tiles
 
-            def fill(t: int) -> None:
-                if by_unit is None:
-                    _wire(tiles[t].ravel(), self.wiring_key, t, min(64, self.post - 64 * t), chance, first)
-                else:
-                    tiles[t] = by_unit[64 * t : 64 * t + 64].T
+    def _as_tiles(self, by_unit: np.ndarray | None) -> np.ndarray:
+        """Tiles of the given states, or newly wired."""
+        tiles, first = self._allocate(), 1 + (self.rule.start if self.rule else 0)
 
-            in_threads(fill, range(len(tiles)))
-            self._tiles, self._by_unit = tiles, None
-        return self._tiles
+        def fill(t: int) -> None:
+            if by_unit is None:
+                _wire(tiles[t].ravel(), self.wiring_key, t, min(64, self.post - 64 * t), odds(self.share), first)
+            else:
+                tiles[t] = by_unit[64 * t : 64 * t + 64].T
+
+        in_threads(fill, range(len(tiles)))
+        return tiles
 
     def by_unit(self) -> np.ndarray:
         """The states moved to rows of (post, pre), to change a few of one unit. `tiles` moves them back."""
-        if self._by_unit is None:
-            tiles, rows = self.tiles, self._allocate().reshape(-1, self.pre)
-            in_threads(lambda t: np.copyto(rows[64 * t : 64 * t + 64], tiles[t].T), range(len(tiles)))
-            self._tiles, self._by_unit = None, rows
-        return self._by_unit
+        with _MOVING:
+            if self._by_unit is None:
+                tiles, rows = self.tiles, self._allocate().reshape(-1, self.pre)
+                in_threads(lambda t: np.copyto(rows[64 * t : 64 * t + 64], tiles[t].T), range(len(tiles)))
+                self._tiles, self._by_unit = None, rows
+            return self._by_unit
 
     def _allocate(self) -> np.ndarray:
         size = self.shape[0] * self.pre * 64
@@ -60,8 +68,8 @@ class Synapses:
 
     def read(self, post: np.ndarray, pre: np.ndarray) -> np.ndarray:
         """The stored bytes, as (post, pre)."""
-        if self._by_unit is not None:
-            return self._by_unit[post[:, None], pre]
+        if (by_unit := self._by_unit) is not None:
+            return by_unit[post[:, None], pre]
         return self.tiles[post[:, None] >> 6, pre, post[:, None] & 63]
 
     def restore(self, tiles: np.ndarray, presentations: int) -> None:

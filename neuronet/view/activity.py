@@ -39,7 +39,7 @@ class Activity:
     selected: np.ndarray  # the places that are on in S
     gated: tuple[int, int]
     silenced: tuple[int, int]
-    u_gated: np.ndarray  # the units of one feature over the grid, in the two copies
+    u_gated: np.ndarray  # the two copies, each shaped like W
     u_silenced: np.ndarray
     w: np.ndarray  # (rows, columns, alpha)
     votes: np.ndarray  # the number of units on in each class subset
@@ -114,8 +114,8 @@ def _naming(axes: Sequence[Axes], seen: Activity) -> None:
         (gated, "U at y: selected", seen.u_gated),
         (silenced, "U at y': silenced", seen.u_silenced),
     ):
-        _show(ax, units, "gray")
-        _label(ax, title, f"one feature: {units.sum()} of {units.size} units on")
+        _show(ax, units.sum(axis=2))
+        _label(ax, title, f"{units.sum():,} of {units.size:,} units on")
     _show(w, seen.w.sum(axis=2))
     _label(w, "W: the union of all U", f"how many of {seen.w.shape[2]} features are on")
 

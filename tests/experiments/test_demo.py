@@ -49,7 +49,7 @@ def test_the_figure_shows_the_search_that_was_made(shown):
     assert list(seen.gated) in seen.selected.tolist()
     assert (seen.s_field[tuple(seen.selected.T)] >= seen.tau).all()
     assert seen.u_gated.any() and not seen.u_silenced.any()
-    assert (seen.w == seen.u_gated[..., None]).all(axis=(0, 1)).any()
+    assert (seen.w == seen.u_gated).all()
     assert seen.a_cued.any(axis=1).tolist() == [label == demo.TARGET for label in seen.classes]
     assert seen.named == demo.TARGET
 

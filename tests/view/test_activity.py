@@ -32,8 +32,8 @@ def seen():
         selected=np.array([[10, 8], [20, 31]]),
         gated=(10, 8),
         silenced=(20, 31),
-        u_gated=np.eye(4, dtype=bool),
-        u_silenced=np.zeros((4, 4), bool),
+        u_gated=np.eye(4, dtype=bool)[..., None],
+        u_silenced=np.zeros((4, 4, 1), bool),
         w=random.random((4, 4, 264)) < 0.1,
         votes=np.array([1, 0, 4]),
         named="three",
@@ -53,7 +53,12 @@ def test_every_layer_has_a_panel_and_labels_are_text(seen):
 
 def test_the_panels_show_the_arrays(seen):
     axes = panels(plot_activity(seen))
-    for name, values in {"C": seen.c.sum(0), "S": seen.s_field, "U at y": seen.u_gated, "W": seen.w.sum(2)}.items():
+    for name, values in {
+        "C": seen.c.sum(0),
+        "S": seen.s_field,
+        "U at y": seen.u_gated.sum(2),
+        "W": seen.w.sum(2),
+    }.items():
         np.testing.assert_array_equal(axes[name].images[0].get_array(), values)
     assert axes["S"].collections[0].get_offsets().tolist() == [[8, 10], [31, 20]]
     assert [bar.get_height() for bar in axes["A"].containers[-1]] == [1, 0, 4]

@@ -18,6 +18,7 @@ from neuronet.simd import (
     filled,
     least,
     load,
+    load8,
     load32,
     ones_in,
     prefetch,
@@ -33,17 +34,18 @@ Code = tuple[int, int, np.ndarray]  # how lines hold efficacies: units a line, t
 Gates = tuple[int, int, int, int]  # rise below, fall above, the number of units, whether on and off are swapped
 
 
+# For each byte, the places of its set bits, in a row of 8.
+_PLACES = np.array([sorted(range(8), key=lambda bit: not byte >> bit & 1) for byte in range(256)], np.uint32).ravel()
+
+
 @inlined
-def _list_bits(word: Any, first: int, out: np.ndarray, at: int, batch: int) -> int:
-    """Append the places of the set bits. A batch is written, wanted or not: a branch for each would be mispredicted."""
-    stop = at + ones_in(word)
-    while True:
-        for j in range(batch):
-            out[np.uint64(at + j)] = first + np.int64(trailing_zeros(word))
-            word &= word - np.uint64(1)
-        at += batch
-        if at >= stop:
-            return stop
+def _list_bits(word: Any, first: int, out: np.ndarray, at: int) -> int:
+    """Append the places of the set bits. Eight are written for each byte, wanted or not, so there is no branch."""
+    for shift in range(0, 64, 8):
+        byte = word >> np.uint64(shift) & np.uint64(255)
+        store(out, at, load8(_PLACES, 8 * np.int64(byte)) + (first + shift))
+        at += ones_in(byte)
+    return at
 
 
 @kernel
@@ -65,7 +67,7 @@ def list_active(bits: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndar
             while busy:
                 index = first + np.int64(trailing_zeros(busy))
                 busy &= busy - np.uint64(1)
-                at = _list_bits(words[np.uint64(index)], 64 * index, inputs, at, 8)
+                at = _list_bits(words[np.uint64(index)], 64 * index, inputs, at)
         bounds[k, 1] = at
     return inputs, bounds
 
@@ -235,7 +237,7 @@ def learn_by_chance(
                     own, count = keyed(keyed(key, presentation + k), unit), 0
                     for first in range(start, stop, 64):
                         heads = coins(own, (first - start) >> 6, chance) & _ALL >> np.uint64(max(first + 64 - stop, 0))
-                        count = _list_bits(heads, first, hits, count, 4)
+                        count = _list_bits(heads, first, hits, count)
                     states, after, flips = by_unit[unit], tables[rising, 0], tables[rising, 1]
                     size, byte, shift = (32, lane & 31, 4 * q + 2 * (lane >> 5)) if words == 2 else (64, lane, 0)
                     for hit in range(count):
