@@ -17,7 +17,7 @@ def contents(model: Model) -> tuple[dict, dict[str, np.ndarray]]:
     learned = {f"{pre}-{post}": each for (pre, post), each in model.simulator().store.items() if each.presentations}
     header = {
         "method": "network",
-        "settings": asdict(model.settings),
+        "settings": asdict(changed(model.settings, asdict(model.settings))),  # 0 and 0.0 give the same file
         "labels": model.labels,
         "framing": asdict(model.framing),
         "seed": model.seed,
