@@ -31,8 +31,7 @@ def each_image(sources: Sequence[str], description: str) -> Iterator[tuple[str, 
     """The name and pixels of every image. Only one source at a time is held in memory."""
     for source in progress(sources, description):
         data = load_data(source, part="test")
-        # One bar at a time.
-        for index in progress(range(len(data)), description) if len(sources) == 1 else range(len(data)):
+        for index in progress(range(len(data)), description):
             yield data.names[index], data.images[index]
 
 

@@ -151,7 +151,7 @@ _WHOLE: dict[str, tuple[int, int | str | None]] = {
     **dict.fromkeys(("am_potentiation", "am_depression"), (0, "am_top")),
     **dict.fromkeys(("c_threshold", "peak_radius", "rounds", "clutter", "halvings"), (0, None)),
     "features": (1, None),
-    "tau": (1, "features"),
+    "tau": (1, None),
 }
 
 TUNED = Settings()

@@ -1,12 +1,15 @@
 """S: the detection layer (section 11.5). S(x) is on if at least tau of the Q layers are on at x."""
 
 from neuronet.engine import Broadcast, Converge, Input, LocalMaxima, Maps, Module, Network, OneToOne
+from neuronet.errors import SettingError
 from neuronet.layers.presets import Settings
 from neuronet.vision.blob import lone_blob
 
 
 def add(network: Network, settings: Settings) -> None:
     tau = settings.tau or settings.features
+    if tau > settings.features:
+        raise SettingError(f"tau must be at most features, which is {settings.features}, not {tau}")
     network.add(
         "S", Maps(threshold=tau - 1, select=LocalMaxima(settings.peak_radius) if settings.peak_radius else None)
     )

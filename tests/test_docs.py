@@ -1,0 +1,42 @@
+"""The manual's examples run, its links lead somewhere, and its table of settings is the presets'."""
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+
+from neuronet.layers.presets import preset
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/getting-started.md", "docs/simulator.md"])
+def test_examples_run(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)), {})
+    assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_table_of_settings_is_the_presets():
+    def text(value):
+        return f"{value:g}" if isinstance(value, float) else str(value).lower()
+
+    rows = re.findall(
+        r"^\| `(\w+)` \|.*?\| (\S+) \| (\S+) \| (.*?) ?\|$", (ROOT / "docs/settings.md").read_text(), re.M
+    )
+    detectors = {"plain": ("tuned", "detector"), "photographs": ("tuned", "photographs"), "book": ("book", "detector")}
+    assert [row[0] for row in rows] == list(asdict(preset()))
+    for name, tuned, book, others in rows:
+        written = {"tuned": tuned, "book": book}
+        assert written == {each: text(getattr(preset(each), name)) for each in written}
+        changed = dict(each.split(": ") for each in others.split("; ") if each)
+        for kind, (base, job) in detectors.items():
+            assert changed.get(kind, written[base]) == text(getattr(preset(base, job), name)), name
