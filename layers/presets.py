@@ -66,7 +66,7 @@ class Settings:
     bend: float = 0.5
 
     # M, and learning in A -> M
-    features: int = 40  # n
+    features: int = 64  # n
     selection: Literal["strongest", "random"] = "strongest"
     model_stride: int = 2
     model_spread: int = 3  # the side of the region of F that drives a unit of M
@@ -85,7 +85,7 @@ class Settings:
     pose_rotation: float = 0.1
     pose_boxes: bool = True  # B_z is the box around the pose range
     tau: int | None = None  # None learns it from `miss_rate`
-    miss_rate: float = 0.01
+    miss_rate: float = 0.004
     peak_radius: int = 1  # only local maxima of S are gated
 
     # Scenes
@@ -209,7 +209,7 @@ BOOK = Settings(
     scale_step=4 / 3,
 )
 
-TUNED_DETECTOR = replace(TUNED, upright=False, shift=1.5, negatives=0.5, clutter=2, rounds=1)
+TUNED_DETECTOR = replace(TUNED, upright=False, shift=1.5, negatives=1, clutter=2, rounds=3)
 
 # Photographs have faint edges everywhere, and far more windows that could be mistaken for the object.
 TUNED_FOR_PHOTOGRAPHS = replace(
@@ -226,7 +226,6 @@ TUNED_FOR_PHOTOGRAPHS = replace(
     pose_rotation=0.05,
     miss_rate=0.02,
     negatives=2,
-    rounds=3,
     threshold=0.9,
 )
 

@@ -64,7 +64,7 @@ class SceneWindows:
             yield Scene(self.backgrounds[index], (), np.zeros((0, 4)))
             if plain:
                 yield self._crowd(random)
-        while plain:
+        for _ in range(max(len(self.examples.classes) // 32, 30) if plain else 0):
             yield self._crowd(random)
 
     def _crowd(self, random: np.random.Generator) -> Scene:
@@ -105,7 +105,7 @@ class SceneWindows:
         """Objects too far from the centre or from their size to count: A must not fire on a part or a neighbour."""
         resized = random.random(count) < 0.6
         sizes = np.exp(np.where(resized, random.choice([-1, 1], count) * random.uniform(0.45, 1.0, count), 0))
-        distances = np.where(resized, random.uniform(0, 0.3, count), random.uniform(0.2, 0.5, count))
+        distances = np.where(resized, random.uniform(0, 0.3, count), random.uniform(0.12, 0.4, count))
         angles = random.uniform(0, 2 * np.pi, count)
         shifts = distances[:, None] * np.column_stack([np.sin(angles), np.cos(angles)]) * self.examples.grid
         poses, bends = self.settings.jitter.draw(random, count, self.shape)
