@@ -18,7 +18,7 @@ from neuronet.engine.packed.tape import Reach, play
 from neuronet.engine.packed.writing import Frame, lay_out, mark_images, scatter
 from neuronet.simd import aligned_zeros
 
-_CACHED_WORDS = 64 << 10  # what all the buffers of a patch should come to
+_CACHED_WORDS = 128 << 10  # what all the buffers of a patch should come to
 _LEAST_WORDS = 2048  # but a buffer has at least these, or Python's share of the time shows
 _FIRST = np.zeros(1, np.int64)
 _scratch = threading.local()
