@@ -12,10 +12,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-
-__all__ = ["trailing_zeros"]
 
 
 class Vector(types.Type):
@@ -91,7 +88,6 @@ _lanewise(operator.lshift, ir.IRBuilder.shl)
 _lanewise(operator.rshift, ir.IRBuilder.lshr)
 
 least = _named("least", _llvm("umin"))
-greatest = _named("greatest", _llvm("umax"))
 excess = _named("excess", _llvm("usub.sat"))  # max(a - b, 0)
 # These two give a word with a bit for each of 64 lanes.
 above = _named("above", lambda builder, a, b: builder.icmp_unsigned(">", a, b), gives_mask=True)
@@ -155,6 +151,12 @@ def chosen(typing: Any, mask: Any, yes: Any, no: Any) -> Any:
 def ones_in(typing: Any, word: Any) -> Any:
     """The number of set bits."""
     return types.int64(types.uint64), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+@intrinsic
+def trailing_zeros(typing: Any, word: Any) -> Any:
+    """The place of the lowest set bit."""
+    return word(word), lambda context, builder, signature, values: builder.cttz(values[0], ir.IntType(1)(0))
 
 
 @intrinsic

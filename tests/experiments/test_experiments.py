@@ -74,10 +74,11 @@ def test_a_threshold_for_each_class_separates_what_one_cannot():
     assert rates["class-thresholds"] > 0.95 and rates["best-threshold"] < 0.7
 
 
-@pytest.mark.parametrize("case", ["book-11.5", "book-11.7", "book-11.9", "tuned-11.7"])
+# The rho of equation 11.5 is barely above the cut for "frequent", so among those alone even chance would be right.
+@pytest.mark.parametrize("case", ["book-11.5", "book-11.7-frequent", "book-11.9-frequent", "tuned-11.7-frequent"])
 def test_the_equations_predict_enabled_synapses_better_than_chance(quick, case):
     figures = values(quick("synapse-theory"), case)
-    assert figures["frequent-jaccard"] > 1.5 * figures["frequent-chance-jaccard"] > 0
+    assert figures["jaccard"] > 1.5 * figures["chance-jaccard"] > 0
 
 
 def test_an_equation_that_does_not_apply_gives_no_figures(quick):

@@ -66,7 +66,7 @@ def test_the_threshold_of_c_changes_both_detect_and_classify(detector, scene, fr
     before, after = detector.classify(fresh.images), model.classify(fresh.images)
     assert (before.scores != after.scores).mean() > 0.9
     assert model.detect(scene.image) != detector.detect(scene.image)
-    cues = [each.search([scene.image], ["beta"])[0].tolist() for each in (model, detector)]
+    cues = [each.search([scene.image], each.labels)[0].tolist() for each in (model, detector)]
     assert cues[0] != cues[1]
     model.set_threshold("C", 0)
     assert model.detect(scene.image) == detector.detect(scene.image)

@@ -14,6 +14,7 @@ from neuronet.vision.regions import box, grid_points
 
 SMALL = {"all_units": 70, "features": 6, "tau": 3, "spread": 2, "stride": 4, "model_stride": 4, "region_reach": 2}
 SMALL_BOOK = {"a_threshold": 5, "margin": 5, "low": 2, "high": 9, "am_low": 7, "am_high": 7, "am_share": 0.5, "tau": 1}
+SMALL_BOOK |= {"edge_tests": 4}  # six tests leave next to nothing in crops this small
 
 
 def small_run(name, width, **options):
