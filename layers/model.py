@@ -75,10 +75,10 @@ class Model:
         if layer not in names:
             raise unknown("layer with a threshold among the settings", layer, names)
         value: Any = {"C": int(threshold // 1), "S": int(threshold // 1) + 1, "A": threshold}[layer]
-        self.settings = replace(self.settings, **{names[layer]: value})
-        store = self._simulator.store
-        self._simulator = Simulator(visual_network(self.settings, len(self.labels), self.framing.grid), seed=self.seed)
-        self._simulator.store, self._cued = store, {}
+        settings = replace(self.settings, **{names[layer]: value})
+        simulator = Simulator(visual_network(settings, len(self.labels), self.framing.grid), seed=self.seed)
+        simulator.store = self._simulator.store
+        self.settings, self._simulator, self._cued = settings, simulator, {}
 
     def save(self, path: FilePath) -> None:
         from neuronet.layers.storage import save

@@ -53,7 +53,10 @@ class Simulator:
         self._swept: list[int] | None = None  # the versions of the synapses at the last sweep, while `_now` holds
 
     def fork(self, *, backend: str | None = None, threads: int | None = None) -> "Simulator":
-        """A simulator that goes on from here by itself, in another thread if need be. The two share their synapses."""
+        """A simulator that goes on from here by itself, in another thread if need be. The two share their synapses.
+
+        With another `backend` or number of `threads`, it starts at rest.
+        """
         other = copy(self)
         other._clamps = dict(self._clamps)
         if backend is not None or threads is not None:

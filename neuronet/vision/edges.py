@@ -11,7 +11,6 @@ from neuronet.simd import above, above_signed, chosen, excess, load, store
 
 # The step v of each axis, as (row, column). Type t is darker along v; type t + 4 is darker against it.
 STEPS = ((1, 0), (1, 1), (0, 1), (-1, 1))
-DARKER_TO = ("S", "SE", "E", "NE", "N", "NW", "W", "SW")
 
 
 @dataclass(frozen=True)

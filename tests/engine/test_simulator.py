@@ -238,3 +238,13 @@ def test_mistakes_are_named():
     network.connect("near", "near", OneToOne())
     with pytest.raises(SettingError, match="near -> near needs a delayed"):
         Simulator(network)
+
+
+def test_a_window_beyond_the_border_sees_nothing_of_the_next_image(backend):
+    network = Network()
+    network.add("pixels", Input(bright))
+    network.add("window", Module(21))
+    network.connect("pixels", "window", Window(grid_points((1, 21)), box(7)))
+    simulator = Simulator(network, backend=backend)
+    simulator.show(np.uint8([1, 0, 1])[:, None, None] * np.ones((5, 5), np.uint8))
+    assert simulator.probe("window")[...].sum(axis=1).tolist() == [11, 0, 11]

@@ -69,6 +69,9 @@ def test_the_threshold_of_c_changes_both_detect_and_classify(detector, scene, fr
     cues = [each.search([scene.image], each.labels)[0].tolist() for each in (model, detector)]
     assert cues[0] != cues[1]
     model.set_threshold("C", 0)
+    with pytest.raises(SettingError, match="tau must be at most features"):
+        model.set_threshold("S", 500)
+    assert model.settings == detector.settings
     assert model.detect(scene.image) == detector.detect(scene.image)
 
 
