@@ -142,14 +142,12 @@ class Model:
         """Name a lone object that may lie anywhere in each scene: its blob pops out in S and gates U (section 11.6)."""
         self._require_scenes()
         simulator, images, votes = self.simulator(), load_images(scenes), []
-        simulator.clamp("A", self.patterns(np.array(-1)))
         simulator.clamp("M", np.zeros(simulator.network["M"].shape, bool))
         simulator.clamp("bottom-up", True)
         for start, stop in progress(spans(len(images), TRIALS_AT_ONCE), "Recognizing"):
             trial = simulator.fork()
             trial.show([self.framing.polarity(image) for image in images[start:stop]])
             trial.step()
-            trial.release("A")
             votes.append(self.vote(trial))
         return self.named(Vote.joined(votes))
 
@@ -208,7 +206,7 @@ class Model:
         if np.isnan(threshold):
             raise SettingError("threshold must be a number, not nan")
         cues = self.labels if target is None else [target]
-        self.cued(cues[0])
+        self.cued(cues[0])  # refuses an unknown class, or a classifier, before the image is read
         scan = self.scan(image)
         places, named = self.search(scan.levels, cues)
         good = named.scores >= threshold

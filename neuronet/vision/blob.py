@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from neuronet.vision.framing import border_pixels
+
 
 def lone_blob(image: np.ndarray) -> np.ndarray:
     """A map with one unit on, at the centre of mass of what stands out from the border's grey; none if nothing does."""
-    ground = np.median(np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]]))
+    ground = np.median(border_pixels(image))
     ink = abs(image - np.float32(ground))
     ink[ink < ink.max() / 4] = 0  # noise over a large ground would outweigh a small object
     found = np.zeros(image.shape, bool)

@@ -97,7 +97,7 @@ class Framing:
         if self.ground is None:
             return stack
         light = self.ink > self.ground
-        border, middle = _border(stack), self._middle(stack).astype(np.uint8)[:, None]
+        border, middle = border_pixels(stack), self._middle(stack).astype(np.uint8)[:, None]
         # A bare majority is not enough: a bold figure can cover half of its border.
         opposite = np.count_nonzero(border > middle if light else border < middle, 1) > 0.75 * border.shape[1]
         if not opposite.any():
@@ -175,13 +175,13 @@ def _checked(array: np.ndarray, axes: int) -> np.ndarray:
     return array
 
 
-def _border(images: np.ndarray) -> np.ndarray:
+def border_pixels(images: np.ndarray) -> np.ndarray:
     return np.concatenate([images[..., 0, :], images[..., -1, :], images[..., :, 0], images[..., :, -1]], -1)
 
 
 def _plain_levels(sample: list[np.ndarray]) -> tuple[int, int] | None:
     """The levels of ground and ink, if the images are figures on one plain ground."""
-    borders = [_border(image).astype(np.int16) for image in sample]
+    borders = [border_pixels(image).astype(np.int16) for image in sample]
     ground = int(np.median([np.median(border) for border in borders]))
     darkest, lightest = (int(level) for level in np.median([(image.min(), image.max()) for image in sample], axis=0))
     ink = lightest if lightest - ground >= ground - darkest else darkest
@@ -194,14 +194,14 @@ def _ink(image: np.ndarray) -> np.ndarray:
     # Averaging large pictures down saves time and quietens their noise.
     levels = np.asarray(Image.fromarray(image).reduce(max(1, max(image.shape) // 400)), np.float32)
     rows, columns = np.mgrid[: levels.shape[0], : levels.shape[1]]
-    border = _border(levels)
+    border = border_pixels(levels)
     # Light is seldom even, so the paper is a plane, fitted to the part of the border that ink has not reached.
     distance = np.abs(border - np.percentile(border, 50, method="lower"))
     bare = distance <= 3 * np.median(distance)
-    places = np.stack([np.ones_like(border), _border(rows), _border(columns)], 1)
+    places = np.stack([np.ones_like(border), border_pixels(rows), border_pixels(columns)], 1)
     level, down, across = np.linalg.lstsq(places[bare], border[bare])[0]
     ink = levels - (level + down * rows + across * columns)
-    noise = 1.5 * np.median(np.abs(_border(ink)))
+    noise = 1.5 * np.median(np.abs(border_pixels(ink)))
     if -ink.min() > ink.max():
         ink = -ink
     if ink.max() < max(_FAINT, 5 * noise):

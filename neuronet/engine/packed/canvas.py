@@ -112,9 +112,9 @@ class Canvas:
         )
         function.words(pixels, 64 * self.pitch, early, early + count, inside, self.words, maps)
 
-    def dense(self, outputs: np.ndarray | slice = slice(None)) -> np.ndarray:
+    def dense(self) -> np.ndarray:
         """Outputs as booleans of (trial, output, row of the patch, column)."""
-        patch, buffers = self.patch, self.outputs[outputs]
+        patch, buffers = self.patch, self.outputs
         count, height = len(patch.trials), patch.stop - patch.start
         words = self.words[buffers[:, None] * self.stride + self.origin + np.arange(height * self.pitch)]
         bits = unpack(words).reshape(len(buffers), height, 64 * self.pitch)[..., : count * self.cell]
