@@ -4,15 +4,15 @@ import numpy as np
 
 from neuronet.engine import Broadcast, Maps, Network, Window
 from neuronet.layers.presets import Settings
-from neuronet.vision.regions import bounding_box, box, pose_region, widened
+from neuronet.vision.regions import spreads
 
 
 def regions(settings: Settings, points: np.ndarray) -> list[np.ndarray]:
     """B_z - z for each location z: where the range of poses takes it (equation 8.1)."""
-    poses = [pose_region(z, settings.pose_scale, settings.pose_rotation) - z for z in points.reshape(-1, 2)]
+    flat = points.reshape(-1, 2)
     # A feature was learned anywhere in the region that drives its unit of M, so it is sought there too.
-    spread = [widened(pose, box(settings.model_spread)) for pose in poses]
-    return [bounding_box(region) for region in spread] if settings.pose_boxes else spread
+    each = spreads(flat, settings.pose_scale, settings.pose_rotation, settings.model_spread, settings.pose_boxes)
+    return [region - z for region, z in zip(each, flat, strict=True)]
 
 
 def add(network: Network, settings: Settings, points: np.ndarray) -> None:

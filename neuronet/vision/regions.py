@@ -32,6 +32,11 @@ def pair_wedges(radius: int, angle: float = np.pi / 4) -> list[np.ndarray]:
     return [wedge(k * np.pi / 4, angle / 2, radius) for k in range(4)]
 
 
+def wedges(radius: int = 4, count: int = 16) -> list[np.ndarray]:
+    """The regions of the edge arrangements of chapter 8: `count` wedges that go once around (section 12.6)."""
+    return [wedge(2 * np.pi * k / count, np.pi / count, radius) for k in range(count)]
+
+
 def pair_boxes(distance: int, side: int) -> list[np.ndarray]:
     """The four regions of the two-edge arrangements, as boxes (section 12.3)."""
     return [box(side, (distance * down, distance * right)) for down, right in DIRECTIONS]
@@ -59,6 +64,15 @@ def widened(region: np.ndarray, by: np.ndarray) -> np.ndarray:
 
 def bounding_box(region: np.ndarray) -> np.ndarray:
     return rectangle(*region.min(axis=0), *region.max(axis=0))
+
+
+def spreads(points: np.ndarray, scale: float, rotation: float, side: int, boxes: bool) -> list[np.ndarray]:
+    """B_z for each of the `points` (n, 2): where the range of poses takes the box of that `side` around it.
+
+    With `boxes`, each is filled out to a rectangle.
+    """
+    regions = [widened(pose_region(z, scale, rotation), box(side)) for z in points]
+    return [bounding_box(region) for region in regions] if boxes else regions
 
 
 def grid_points(shape: tuple[int, int], stride: int = 1) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""The conventional algorithms, written as the literature gives them. They know nothing of the network."""

@@ -1,0 +1,1 @@
+"""The counting detector (chapter 8)."""
