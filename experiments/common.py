@@ -13,7 +13,7 @@ from neuronet.errors import SettingError, require_whole
 from neuronet.layers import presets
 from neuronet.layers.a_classes import all_units, units_per_class
 from neuronet.layers.detector_learning import learn_object_models
-from neuronet.layers.learning import Examples, passes_over, randomness, train_classifier, untrained_classifier
+from neuronet.layers.learning import framed, passes_over, randomness, train_classifier, untrained_classifier
 from neuronet.layers.model import Model
 from neuronet.layers.scene_windows import MARGIN, SceneWindows
 from neuronet.progress import progress
@@ -80,7 +80,7 @@ class Settings:
     def object_models(self, preset: str, data: Dataset) -> Model:
         """A detector in which only A -> M has learned."""
         model = self.untrained(preset, "detector", data)
-        examples = Examples.framed(model, data.images, class_numbers(model, data))
+        examples = framed(model, data.images, class_numbers(model, data))
         learn_object_models(model, SceneWindows(model, examples, None, randomness(self.seed, "backgrounds")))
         return model
 
@@ -145,7 +145,7 @@ def _counts(model: Model, stack: np.ndarray, classes: np.ndarray, units: np.ndar
 
 
 def _presented(model: Model, data: Dataset, jitter: Jitter, margin: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    examples = Examples.framed(model, data.images, class_numbers(model, data))
+    examples = framed(model, data.images, class_numbers(model, data))
     return examples.jittered(np.arange(len(data)), jitter, randomness(model.seed, "counting"), margin), examples.classes
 
 

@@ -7,16 +7,17 @@ from functools import partial
 import numpy as np
 
 from neuronet.compiled import spans
-from neuronet.data.datasets import Dataset
+from neuronet.data.datasets import Data, Dataset, dataset
 from neuronet.data.scenes import Scene
 from neuronet.errors import SettingError, require_whole
-from neuronet.layers.learning import BATCH, Data, Examples, dataset, learn_framing, randomness, teach
+from neuronet.layers.learning import BATCH, randomness, teach
 from neuronet.layers.model import Model
 from neuronet.layers.presets import Settings
 from neuronet.layers.presets import preset as preset_settings
 from neuronet.layers.scene_windows import MARGIN, SceneWindows
 from neuronet.progress import progress
-from neuronet.vision.anchored import registered
+from neuronet.vision.anchored import reference_points, registered
+from neuronet.vision.examples import Examples, learn_framing
 from neuronet.vision.framing import Framing
 
 _TURN = 8  # presentations of one class before the background has its turn
@@ -101,11 +102,12 @@ def _model_and_examples(data: Dataset, settings: Callable[[str], Settings], seed
     labels = np.full(len(data), "object") if data.labels is None else data.labels
     names, classes = np.unique(labels, return_inverse=True)
     if data.anchors is None:
-        framing = learn_framing(data.images, settings("detector"))
+        framing = learn_framing(data.images, settings("detector").grid)
         model = Model(settings("photographs" if framing.ground is None else "detector"), names.tolist(), framing, seed)
-        return model, Examples.framed(model, data.images, classes)
+        return model, Examples.framed(framing, data.images, classes)
     side = settings("photographs").grid
-    stack, anchors = registered(data.images, data.anchors, data.names, side)
+    anchors = reference_points(data.anchors, data.names, side)
+    stack = registered(data.images, data.anchors, anchors, side)
     model = Model(settings("photographs"), names.tolist(), Framing((side, side), (side, side)), seed, anchors)
     inner = np.eye(2, 3) + np.array([0, 0, (stack.shape[1] - side) // 2])
     return model, Examples(stack, classes, np.tile(inner, (len(stack), 1, 1)), (side, side))

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from neuronet.compiled import spans
 from neuronet.data.images import load_images
 from neuronet.errors import DataError, SettingError
-from neuronet.layers.learning import BATCH, Examples, fit_classifier, present, untrained_classifier
+from neuronet.layers.learning import BATCH, fit_classifier, framed, present, untrained_classifier
 from neuronet.layers.presets import Settings, preset
 
 
@@ -42,7 +42,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> "NetworkClassifier":
         images = load_images(X, "X")
         self._start(images, y, y)
-        fit_classifier(self.model_, Examples.framed(self.model_, images, self._numbers(y, len(images))))
+        fit_classifier(self.model_, framed(self.model_, images, self._numbers(y, len(images))))
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> "NetworkClassifier":

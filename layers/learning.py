@@ -1,17 +1,12 @@
 """Learning classifiers (section 11.4): the teacher clamps a class in A while an example drives W."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from math import sqrt
-from os import PathLike
+from dataclasses import replace
 
 import numpy as np
 
 from neuronet.compiled import spans
-from neuronet.data.datasets import Dataset, load_data
-from neuronet.data.files import FilePath
-from neuronet.data.images import load_images
-from neuronet.data.record import numbered
+from neuronet.data.datasets import Data, dataset
 from neuronet.engine import Simulator
 from neuronet.engine.chance import stream
 from neuronet.errors import DataError, require_whole
@@ -20,37 +15,20 @@ from neuronet.layers.model import Model
 from neuronet.layers.presets import Settings
 from neuronet.layers.presets import preset as preset_settings
 from neuronet.progress import progress
-from neuronet.vision.framing import Framing
-from neuronet.vision.warp import Jitter, compose, gains_by_upright, upright, warp
+from neuronet.vision.examples import Examples, learn_framing
+from neuronet.vision.warp import Jitter, gains_by_upright
 
-Data = Dataset | FilePath | Sequence[FilePath] | np.ndarray | Sequence[np.ndarray]
 # From the numbers of some examples to the windows that are shown for them, and the class of each (-1 for none).
 Windows = Callable[[np.ndarray, np.random.Generator], tuple[np.ndarray, np.ndarray]]
 
 BATCH = 2048
 
 
-def dataset(data: Data, labels: Sequence[object] | np.ndarray | None = None) -> Dataset:
-    """Any DATA form, or images in memory with their `labels`."""
-    if isinstance(data, Dataset):
-        return data if labels is None else dataset(data.images, labels)
-    if labels is None and (isinstance(data, str | PathLike) or all(isinstance(each, str | PathLike) for each in data)):
-        return load_data(data)  # type: ignore[arg-type]
-    return numbered("images", load_images(data), None if labels is None else np.asarray(labels))  # type: ignore[arg-type]
-
-
-def learn_framing(images: np.ndarray | Sequence[np.ndarray], settings: Settings) -> Framing:
-    """A grid with the images' proportions and about the area of a square of side `settings.grid`."""
-    aspect = float(np.median([image.shape[0] / image.shape[1] for image in images[:: len(images) // 500 + 1]]))
-    long = min(max(aspect, 1 / aspect), 16)
-    return Framing.learn(images, settings.grid if long < 1.25 else 2 * round(settings.grid * sqrt(long) / 2))
-
-
 def untrained_classifier(
     settings: Settings, labels: list[str], images: np.ndarray | Sequence[np.ndarray], classes: np.ndarray, seed: int
 ) -> Model:
     """A model whose preprocessing suits these training images."""
-    framing = learn_framing(images, settings)
+    framing = learn_framing(images, settings.grid)
     if settings.upright is None:
         some = np.linspace(0, len(images) - 1, min(len(images), 4000)).astype(int)
         gains = framing.ground is not None and gains_by_upright(framing([images[k] for k in some]), classes[some])
@@ -62,31 +40,9 @@ def randomness(seed: int, name: str) -> np.random.Generator:
     return np.random.default_rng(stream(seed, name))
 
 
-@dataclass(frozen=True, eq=False)
-class Examples:
-    """Training images, with the map that takes the reference grid into each."""
-
-    images: np.ndarray
-    classes: np.ndarray
-    maps: np.ndarray
-    grid: tuple[int, int]
-
-    @classmethod
-    def framed(cls, model: Model, images: np.ndarray | Sequence[np.ndarray], classes: np.ndarray) -> "Examples":
-        stack = model.framing(images)
-        maps = upright(stack) if model.settings.upright else np.tile(np.eye(2, 3), (len(stack), 1, 1))
-        return cls(stack, classes, maps, model.framing.grid)
-
-    def shape(self, margin: int) -> tuple[int, int]:
-        return self.grid[0] + 2 * margin, self.grid[1] + 2 * margin
-
-    def posed(self, which: np.ndarray, poses: np.ndarray, bends: np.ndarray | None, margin: int) -> np.ndarray:
-        """The grid and a margin around it, seen through each of `poses`."""
-        on_grid = poses - [[0, 0, margin], [0, 0, margin]]
-        return warp(self.images, compose(self.maps[which], on_grid), self.shape(margin), which, bends)
-
-    def jittered(self, which: np.ndarray, jitter: Jitter, random: np.random.Generator, margin: int = 0) -> np.ndarray:
-        return self.posed(which, *jitter.draw(random, len(which), self.shape(margin)), margin)
+def framed(model: Model, images: np.ndarray | Sequence[np.ndarray], classes: np.ndarray) -> Examples:
+    """The examples as `classify` would show them."""
+    return Examples.framed(model.framing, images, classes, bool(model.settings.upright))
 
 
 def present(
@@ -173,5 +129,5 @@ def train_classifier(
             f"{examples.names[0]}: a classifier needs at least two classes, and there is only {str(names[0])!r}"
         )
     model = untrained_classifier(settings, names.tolist(), examples.images, classes, seed)
-    fit_classifier(model, Examples.framed(model, examples.images, classes))
+    fit_classifier(model, framed(model, examples.images, classes))
     return model

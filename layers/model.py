@@ -12,15 +12,18 @@ from neuronet.data.files import FilePath
 from neuronet.data.images import ImageSource, load_image, load_images
 from neuronet.engine import Simulator
 from neuronet.errors import SettingError, unknown
-from neuronet.layers import a_classes
+from neuronet.layers import a_classes, c_regions
 from neuronet.layers.a_classes import Vote
 from neuronet.layers.network import visual_network
 from neuronet.layers.presets import Settings
 from neuronet.progress import progress
 from neuronet.vision.detections import Detection
+from neuronet.vision.edges import Edges
 from neuronet.vision.framing import Framing
-from neuronet.vision.regions import grid_points
-from neuronet.vision.search import Scan
+from neuronet.vision.pairs import features
+from neuronet.vision.regions import grid_points, spreads
+from neuronet.vision.search import Scales, Scan
+from neuronet.vision.sparse import SparseModel
 from neuronet.vision.warp import upright, warp
 
 TRIALS_AT_ONCE = 2048
@@ -189,11 +192,28 @@ class Model:
         labels, scores = np.concatenate([n.labels for n in names]), np.concatenate([n.scores for n in names])
         return places, Predictions(labels, scores)
 
+    @property
+    def scales(self) -> Scales:
+        return Scales(self.settings.largest_scale, self.settings.smallest_scale, self.settings.scale_step)
+
+    def sparse_model(self, label: object) -> SparseModel:
+        """What S counts when a class is evoked, in the form that the counting detector takes."""
+        s, recalled = self.settings, self.object_model(label)
+        alphas, points = features(s.plain_edges), recalled[:, :2]
+        return SparseModel(
+            Edges(s.edge_tests, s.edge_contrast),
+            tuple(c_regions.regions(s)),
+            tuple(alphas[alpha].arrangement for alpha in recalled[:, 2]),
+            points,
+            tuple(spreads(points, s.pose_scale, s.pose_rotation, s.model_spread, s.pose_boxes)),
+            s.tau or s.features,
+            s.peak_radius,
+            s.c_threshold + 1,
+        )
+
     def scan(self, image: ImageSource) -> Scan:
         """The image at all the scales that `detect` searches."""
-        s = self.settings
-        pixels = self.framing.polarity(load_image(image))
-        return Scan(pixels, self.framing, s.largest_scale, s.smallest_scale, s.scale_step)
+        return Scan(self.framing.polarity(load_image(image)), self.framing, self.scales)
 
     def detect(self, image: ImageSource, threshold: float | None = None, target: object = None) -> list[Detection]:
         """The objects in an image, best first.

@@ -7,8 +7,8 @@ import numpy as np
 
 from neuronet.data.clutter import add_clutter, cut_pieces
 from neuronet.data.scenes import Scene, make_scene
-from neuronet.layers.learning import Examples
 from neuronet.layers.model import Model
+from neuronet.vision.examples import Examples
 from neuronet.vision.pyramid import pyramid, scale_range
 from neuronet.vision.search import crop_box
 from neuronet.vision.warp import Jitter, warp

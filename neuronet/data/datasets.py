@@ -17,7 +17,9 @@ from neuronet.data.named import NAMED
 from neuronet.data.record import Dataset, numbered
 from neuronet.errors import DataError, unknown
 
-__all__ = ["Dataset", "load_data"]
+__all__ = ["Data", "Dataset", "dataset", "load_data"]
+
+Data = Dataset | FilePath | Sequence[FilePath] | np.ndarray | Sequence[np.ndarray]
 
 
 def load_data(source: FilePath | Sequence[FilePath], part: str = "train") -> Dataset:
@@ -36,6 +38,17 @@ def load_data(source: FilePath | Sequence[FilePath], part: str = "train") -> Dat
     except OSError as error:  # Listing a folder; files report for themselves.
         raise DataError(f"{error.filename}: {cause(error)}") from error
     return sets[0] if len(sets) == 1 else _join(sources, sets)
+
+
+def dataset(data: Data, labels: Sequence[object] | np.ndarray | None = None) -> Dataset:
+    """Any DATA form, or images in memory with their `labels`."""
+    if isinstance(data, Dataset):
+        return data if labels is None else dataset(data.images, labels)
+    if labels is None and (
+        isinstance(data, str | os.PathLike) or all(isinstance(each, str | os.PathLike) for each in data)
+    ):
+        return load_data(data)  # type: ignore[arg-type]
+    return numbered("images", load_images(data), None if labels is None else np.asarray(labels))  # type: ignore[arg-type]
 
 
 def _load(source: str, part: str) -> Dataset:

@@ -5,31 +5,37 @@ from collections.abc import Sequence
 import numpy as np
 
 from neuronet.errors import DataError
+from neuronet.vision.framing import Images
 from neuronet.vision.pyramid import pyramid
 from neuronet.vision.warp import register, warp
 
-_SPAN = 0.42  # of the grid's side, for the anchors' longer extent: the book has 14 pixels between a face's eyes
 
+def reference_points(anchors: np.ndarray, names: Sequence[str], side: int, span: float = 0.42) -> np.ndarray:
+    """The mean shape of the anchors (n, 3, 2: x, y) in the middle of a square grid, as three points x, y.
 
-def registered(
-    images: np.ndarray | Sequence[np.ndarray], anchors: np.ndarray, names: Sequence[str], side: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The images on a square of 2 `side` with the grid in its middle, and the reference points (x, y) on the grid.
-
-    The reference points have the mean shape of the anchors (n, 3, 2: x, y).
+    Its longer extent is `span` of the side. The book has 14 pixels between a face's eyes, on a grid of about 32.
     """
-    points = anchors[..., ::-1]
-    centred = points - points.mean(axis=1, keepdims=True)
+    centred = anchors - anchors.mean(axis=1, keepdims=True)
     for name, each in zip(names, centred, strict=True):
         if not np.isfinite(each).all() or np.linalg.matrix_rank(each, rtol=1e-3) < 2:
             raise DataError(f"{name}: its three anchors lie on one line")
-    extents = np.ptp(points, axis=1).max(axis=1)
-    shape = (centred / extents[:, None, None]).mean(axis=0)
-    reference = shape * _SPAN * side / np.ptp(shape, axis=0).max() + (side - 1) / 2
+    shape = (centred / np.ptp(anchors, axis=1).max(axis=1)[:, None, None]).mean(axis=0)
+    return shape * span * side / np.ptp(shape, axis=0).max() + (side - 1) / 2
+
+
+def shrunk(image: np.ndarray, anchors: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The image at the size of the reference points, if it is larger, and the map (2, 3) from the grid into that."""
+    size, wanted = (np.linalg.norm(points - points.mean(axis=0)) for points in (anchors, reference))
+    (small,) = pyramid(image, [min(wanted / size, 1)])
+    moved = (anchors[:, ::-1] + 0.5) * np.divide(small.shape, image.shape) - 0.5
+    return small, register(moved[None], reference[:, ::-1])[0]
+
+
+def registered(images: Images, anchors: np.ndarray, reference: np.ndarray, side: int) -> np.ndarray:
+    """The images on a square of 2 `side`, with the grid in its middle."""
     stack = np.empty((len(images), 2 * side, 2 * side), np.uint8)
     for index, image in enumerate(images):
         # Shrink first, since sampling alone would alias.
-        (small,) = pyramid(image, [min(_SPAN * side / extents[index], 1)])
-        moved = (points[index] + 0.5) * np.divide(small.shape, image.shape) - 0.5
-        stack[index] = warp(small[None], register(moved[None], reference + side // 2), stack.shape[1:])[0]
-    return stack, reference[:, ::-1]
+        small, to_small = shrunk(image, anchors[index], reference + side // 2)
+        stack[index] = warp(small[None], to_small[None], stack.shape[1:])[0]
+    return stack

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from neuronet.vision.sparse import Arrangement
+
 
 class Feature(NamedTuple):
     """An edge of type `edge`, with one of type `second` somewhere in the region numbered `region`."""
@@ -13,6 +15,11 @@ class Feature(NamedTuple):
     @property
     def is_pair(self) -> bool:
         return self.second is not None
+
+    @property
+    def arrangement(self) -> Arrangement:
+        parts = () if self.second is None or self.region is None else ((self.second, self.region),)
+        return Arrangement(self.edge, parts)
 
     @property
     def partner(self) -> int | None:

@@ -1,6 +1,7 @@
 """Searching an image at several scales: its pyramid, and the way back from places in it to detections."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,14 @@ def crop_box(framing: Framing) -> np.ndarray:
     return np.concatenate([((grid - size) // 2)[::-1], size[::-1]])
 
 
+class Scales(NamedTuple):
+    """The sizes at which an image is searched; see `Scan`."""
+
+    largest: float = 1.0
+    smallest: float | None = None
+    step: float = 1.2
+
+
 class Scan:
     """The pyramid of one image.
 
@@ -23,9 +32,8 @@ class Scan:
     objects of the training size exactly as they were learned. By default the last still holds the whole grid.
     """
 
-    def __init__(
-        self, image: np.ndarray, framing: Framing, largest: float, smallest: float | None, step: float
-    ) -> None:
+    def __init__(self, image: np.ndarray, framing: Framing, scales: Scales) -> None:
+        largest, smallest, step = scales
         self.shape, self._framing = image.shape, framing
         first = largest * framing.scale * step ** max(math.floor(-math.log(framing.scale, step) + 1e-9), 0)
         if smallest is None:

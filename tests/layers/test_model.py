@@ -14,9 +14,9 @@ from neuronet.data.scenes import scatter
 from neuronet.data.symbols import NAMES
 from neuronet.errors import DataError, SettingError
 from neuronet.layers.detector_learning import learn_object_models
-from neuronet.layers.learning import Examples, learn_framing
 from neuronet.layers.presets import preset
 from neuronet.layers.scene_windows import SceneWindows
+from neuronet.vision.examples import Examples, learn_framing
 from neuronet.vision.scoring import match
 
 
@@ -98,9 +98,9 @@ def test_threads_may_share_a_model(detector, scene):
 
 def test_evoking_a_class_recalls_its_own_model_among_293():
     data, settings = neuronet.make_symbols(16), preset(job="detector", changes={"units": 1, "model_examples": 16})
-    model = neuronet.Model(settings, NAMES, learn_framing(data.images, settings))
+    model = neuronet.Model(settings, NAMES, learn_framing(data.images, settings.grid))
     classes = np.repeat(np.arange(293), 16)
-    examples = Examples.framed(model, data.images, classes)
+    examples = Examples.framed(model.framing, data.images, classes)
     learn_object_models(model, SceneWindows(model, examples, None, np.random.default_rng(0)))
     simulator = model.simulator()
     simulator.clamp("A", model.patterns(np.arange(293)))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from neuronet.errors import DataError
-from neuronet.vision.anchored import registered
+from neuronet.vision.anchored import reference_points, registered
 from neuronet.vision.blob import lone_blob
 from neuronet.vision.regions import box, grid_points, pair_boxes, pair_wedges, pose_region, wedge
 
@@ -54,7 +54,8 @@ def dots(points, side):
 
 def test_registration_brings_anchors_of_any_size_to_the_reference_points():
     anchors = np.array([[[20, 20], [50, 22], [34, 50]], [[60, 40], [140, 36], [101, 120]]])
-    stack, reference = registered([dots(each, 160) for each in anchors], anchors.astype(float), "ab", 32)
+    reference = reference_points(anchors.astype(float), "ab", 32)
+    stack = registered([dots(each, 160) for each in anchors], anchors.astype(float), reference, 32)
     columns, rows = np.rint(reference + 16).astype(int).T
     assert (stack[:, rows, columns] > 60).all()
     assert (stack > 60).mean() < 0.02
@@ -62,4 +63,4 @@ def test_registration_brings_anchors_of_any_size_to_the_reference_points():
 
 def test_collinear_anchors_name_their_image():
     with pytest.raises(DataError, match=r"flat\.png"):
-        registered([dots([], 40)], np.array([[[1.0, 1], [5, 5], [9, 9]]]), ["flat.png"], 32)
+        reference_points(np.array([[[1.0, 1], [5, 5], [9, 9]]]), ["flat.png"], 32)
