@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ from neuronet.vision.edges import Edges
 from neuronet.vision.framing import Framing
 from neuronet.vision.pairs import features
 from neuronet.vision.regions import grid_points, spreads
-from neuronet.vision.search import Scales, Scan
+from neuronet.vision.search import Scales, Scan, answer, checked_threshold
 from neuronet.vision.sparse import SparseModel
 from neuronet.vision.warp import upright, warp
 
@@ -222,9 +221,7 @@ class Model:
         returned; if there is none, then whatever the cue found instead, under its true name. A `threshold` of -inf
         returns every candidate that is left after clustering.
         """
-        threshold = self.settings.threshold if threshold is None else threshold
-        if np.isnan(threshold):
-            raise SettingError("threshold must be a number, not nan")
+        threshold = checked_threshold(threshold, self.settings.threshold)
         cues = self.labels if target is None else [target]
         self.cued(cues[0])  # refuses an unknown class, or a classifier, before the image is read
         scan = self.scan(image)
@@ -235,8 +232,7 @@ class Model:
         )
         if target is not None and threshold > -np.inf:
             found = [each for each in found if each.label == str(target)] or found
-        file = str(image) if isinstance(image, str | PathLike) else None
-        return [replace(each, file=file) for each in found] if file else found
+        return answer(found, image)
 
 
 def _distinct(places: np.ndarray) -> np.ndarray:

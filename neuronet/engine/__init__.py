@@ -6,12 +6,13 @@ from neuronet.engine.rules import FieldDependent, Hebbian, Ramp, Steps
 from neuronet.engine.selection import LocalMaxima, RandomSubset, Selection, Strongest
 from neuronet.engine.simulator import Simulator
 from neuronet.engine.units import Input, Layer, Maps, Module, WordFunction
-from neuronet.engine.wiring import Broadcast, Converge, OneToOne, Random, Regions, Window, Wiring
+from neuronet.engine.wiring import Broadcast, Converge, Groups, OneToOne, Random, Regions, Window, Wiring
 
 __all__ = [
     "Broadcast",
     "Converge",
     "FieldDependent",
+    "Groups",
     "Hebbian",
     "Input",
     "Layer",

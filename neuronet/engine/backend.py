@@ -42,10 +42,20 @@ class Backend(ABC):
         if node.units is None and node.bits is not None:
             node.units = listed_units(unpack(node.bits, node.stage.layer.size))
         if node.units is None:
-            select = node.stage.layer.select
-            units, fields = self.above(node, with_fields=select is not None)
-            node.units = units if select is None else units[select.keep(units, fields, node.stage.key)]
+            node.units = self.above(node, False)[0] if node.stage.layer.select is None else self.with_fields(node)[0]
         return node.units
+
+    def with_fields(self, node: Node) -> tuple[np.ndarray, np.ndarray]:
+        """The active units of a node that is not clamped, and their integer fields."""
+        if node.units is None or node.strengths is None:
+            units, fields = self.above(node, with_fields=True)
+            kept = (
+                slice(None)
+                if (select := node.stage.layer.select) is None
+                else select.keep(units, fields, node.stage.key)
+            )
+            node.units, node.strengths = units[kept], fields[kept]
+        return node.units, node.strengths
 
     def outputs(self, node: Node, block: Block) -> np.ndarray:
         if not node.listed:

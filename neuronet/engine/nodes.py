@@ -57,6 +57,7 @@ class Node:
     images: Images | None = None  # of an input layer
     clamped: bool = False
     units: np.ndarray | None = None  # the active ones, as sorted rows of (row of `trials`, map or unit, row, column)
+    strengths: np.ndarray | None = None  # the fields of those, where they were worked out
     bits: np.ndarray | None = None  # a module's activity, as (rows, words)
     fields: np.ndarray | None = None  # a module's, as (rows, units)
     depth: int = 0  # of the chain of recipes behind it

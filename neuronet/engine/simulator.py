@@ -196,6 +196,14 @@ class Simulator:
             listed[:, 1 : 1 + len(shape)] = np.transpose(np.unravel_index(units[:, 1], shape))
         return listed
 
+    def active_fields(self, layer: str) -> np.ndarray:
+        """The field of each unit that `active` lists."""
+        node = self._node(layer)
+        if node.clamped or isinstance(node.stage.layer, Input):
+            raise SettingError(f"{layer} is clamped or computed by a function, so no field decides its units")
+        units = units_by_row(np.column_stack(self._backend.with_fields(node)), node.trials, self._trials)
+        return units[:, 4] if node.stage.scale == 1 else units[:, 4] / node.stage.scale
+
     def synapses(self, pre: str, post: str, what: str = "state") -> SynapseProbe:
         """The "state" or "efficacy" of randomly wired synapses, to be sliced: (*post shape, *pre shape)."""
         if what not in ("state", "efficacy"):

@@ -32,6 +32,13 @@ def _region(region: ArrayLike) -> np.ndarray:
     return offsets
 
 
+def _regions(regions: Sequence[ArrayLike]) -> tuple[np.ndarray, ...]:
+    """A region that is given many times is checked once."""
+    given = list(regions)
+    checked = {key: _region(region) for key, region in {id(region): region for region in given}.items()}
+    return tuple(checked[id(region)] for region in given)
+
+
 class Wiring:
     """A fixed pattern. Between retinotopic layers it is the same at every location."""
 
@@ -92,7 +99,7 @@ class Regions(Wiring):
 
     def __init__(self, sources: Sequence[int | None], regions: Sequence[ArrayLike] | None = None) -> None:
         self.sources = tuple(sources)
-        self.regions = (HERE,) * len(sources) if regions is None else tuple(map(_region, regions))
+        self.regions = (HERE,) * len(sources) if regions is None else _regions(regions)
         if len(self.regions) != len(self.sources):
             raise SettingError(f"Regions has {len(self.sources)} sources but {len(self.regions)} regions")
 
@@ -108,6 +115,19 @@ class Regions(Wiring):
         return () if source is None else (source,), self.regions[index]
 
 
+class Groups(Wiring):
+    """Map j at x reads the j-th run of consecutive maps at x. The runs are equally long."""
+
+    def fault(self, pre: Layer, post: Layer) -> str | None:
+        if not (pre.retinotopic and post.retinotopic):
+            return "both layers must be maps"
+        return f"{pre.size} maps do not make {post.size} equal groups" if pre.size % post.size else None
+
+    def taps(self, index: int, pre: Layer, post: Layer) -> tuple[Sequence[int], np.ndarray]:
+        run = pre.size // post.size
+        return range(index * run, (index + 1) * run), HERE
+
+
 class Window(Wiring):
     """A copy of every map for each of the `points` z: the copy (z, a) at x reads map a in x + z + `region`.
 
@@ -119,7 +139,7 @@ class Window(Wiring):
         self.points = _offsets(points).reshape(-1, 2)
         shared = np.ndim(region[0]) == 1
         self.region = _region(region) if shared else None
-        self.regions = (_region(region),) * len(self.points) if shared else tuple(map(_region, region))
+        self.regions = (_region(region),) * len(self.points) if shared else _regions(list(region))
         if len(self.regions) != len(self.points):
             raise SettingError(f"Window has {len(self.points)} points but {len(self.regions)} regions")
 

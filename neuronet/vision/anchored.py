@@ -26,7 +26,7 @@ def reference_points(anchors: np.ndarray, names: Sequence[str], side: int, span:
 def shrunk(image: np.ndarray, anchors: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The image at the size of the reference points, if it is larger, and the map (2, 3) from the grid into that."""
     size, wanted = (np.linalg.norm(points - points.mean(axis=0)) for points in (anchors, reference))
-    (small,) = pyramid(image, [min(wanted / size, 1)])
+    (small,) = pyramid(image, [min(float(wanted / size), 1)])
     moved = (anchors[:, ::-1] + 0.5) * np.divide(small.shape, image.shape) - 0.5
     return small, register(moved[None], reference[:, ::-1])[0]
 

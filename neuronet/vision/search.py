@@ -1,10 +1,13 @@
 """Searching an image at several scales: its pyramid, and the way back from places in it to detections."""
 
 import math
+from dataclasses import replace
+from os import PathLike
 from typing import NamedTuple
 
 import numpy as np
 
+from neuronet.errors import SettingError
 from neuronet.vision.detections import Detection, cluster
 from neuronet.vision.framing import Framing
 from neuronet.vision.pyramid import pyramid, scale_range
@@ -15,6 +18,17 @@ def crop_box(framing: Framing) -> np.ndarray:
     grid = np.array(framing.grid)
     size = np.minimum(np.round(np.array(framing.size) * framing.scale), grid)
     return np.concatenate([((grid - size) // 2)[::-1], size[::-1]])
+
+
+def checked_threshold(threshold: float | None, default: float) -> float:
+    if threshold is not None and np.isnan(threshold):
+        raise SettingError("threshold must be a number, not nan")
+    return default if threshold is None else threshold
+
+
+def answer(found: list[Detection], image: object) -> list[Detection]:
+    """The detections, naming their file if the image was one."""
+    return [replace(each, file=str(image)) for each in found] if isinstance(image, str | PathLike) else found
 
 
 class Scales(NamedTuple):

@@ -53,6 +53,7 @@ class Lowering:
         self.gap = 0
         self._wires: dict[tuple[Node, int], Wire] = {}
         self._biases: dict[Node, np.ndarray] = {}
+        self._live: dict[Node, list[int]] = {}
         self._sources: list[tuple[int, int]] = []
         self._sums: list[tuple[int, int, int]] = []
 
@@ -77,11 +78,13 @@ class Lowering:
         layer = node.stage.layer
         if self._is_source(node):
             return list(range(layer.size))
-        most = self.bias(node).copy()
-        for feed in node.feeds:
-            if feed.node not in self.patterns:
-                most += max(feed.link.weight, 0) * feed.link.wiring.fan_in(feed.node.stage.layer, layer)
-        return np.flatnonzero(most > node.stage.threshold).tolist()
+        if node not in self._live:
+            most = self.bias(node).copy()
+            for feed in node.feeds:
+                if feed.node not in self.patterns:
+                    most += max(feed.link.weight, 0) * feed.link.wiring.fan_in(feed.node.stage.layer, layer)
+            self._live[node] = np.flatnonzero(most > node.stage.threshold).tolist()
+        return self._live[node]
 
     def region(self, node: Node, maps: Sequence[int], offsets: np.ndarray) -> list[Wire]:
         """A wire for each synapse from `maps` at `offsets` that can ever be active."""
