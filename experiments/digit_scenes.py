@@ -18,7 +18,7 @@ from neuronet.layers.learning import randomness
 from neuronet.layers.model import Model
 from neuronet.progress import progress
 from neuronet.view.style import BLUE, GREY, ORANGE, VERMILION, figure
-from neuronet.vision.scoring import match, recall_precision
+from neuronet.vision.scoring import Truth, score
 
 QUICK = common.QUICK | {"part": "held-out", "test": 60, "scenes": 3, "objects": 3, "network": "rounds=0"}
 _NEAR = 3  # S selects an object if it is on within so many rows and columns of its centre
@@ -77,17 +77,11 @@ def primed_detection(model: Model, scenes: list[Scene]) -> dict[str, float]:
 
 def every_class(model: Model, scenes: list[Scene]) -> tuple[dict[str, float], np.ndarray, np.ndarray]:
     """`detect` with each class evoked in turn: its rates, and the curves of recall and precision."""
-    scores, hits = [], []
-    for scene in progress(scenes, "Detecting"):
-        found = model.detect(scene.image, threshold=-np.inf)
-        scores += [each.score for each in found]
-        hits += match(found, scene.labels, scene.boxes).tolist()
-    truths, kept = sum(len(scene.labels) for scene in scenes), np.array(scores) >= model.settings.threshold
-    ranked = np.array(hits, bool)[np.argsort(np.negative(scores), kind="stable")]
-    recall, precision = recall_precision(ranked, truths)
-    right = ranked[: kept.sum()].sum()
-    rates = {"recall": right / truths, "precision": right / (kept.sum() or np.nan)}
-    return rates | {"average-precision": precision[ranked].sum() / truths}, recall, precision
+    found = [model.detect(scene.image, threshold=-np.inf) for scene in progress(scenes, "Detecting")]
+    scores = score(found, [Truth(scene.boxes, scene.labels) for scene in scenes])
+    kept = scores.at(model.settings.threshold)
+    rates = {"recall": kept.recall, "precision": kept.precision, "average-precision": scores.average_precision}
+    return rates, scores.recall, scores.precision
 
 
 def looking(model: Model, images: np.ndarray, place: np.ndarray | None = None) -> Simulator:

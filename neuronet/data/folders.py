@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from neuronet.data.anchors import anchor_key, read_anchors
+from neuronet.data.anchors import collinear, read_anchors
 from neuronet.data.images import SUFFIXES, load_images
 from neuronet.data.record import Dataset
+from neuronet.data.tables import path_key
 from neuronet.errors import DataError
 
 
@@ -39,16 +40,21 @@ def read_folder(folder: Path, part: str) -> Dataset:
 
 
 def _with_anchors(table: Path, paths: list[Path], part: str) -> tuple[list[Path], np.ndarray]:
-    points = read_anchors(table)
-    keys = {anchor_key(path.relative_to(table.parent).as_posix()): path for path in paths}
-    if not keys.keys() & points.keys():
-        raise DataError(f"{table}: names none of the images; write {next(iter(keys))!r}, not {next(iter(points))!r}")
-    _warn(table, "skipped rows that name no image here", [key for key in points if key not in keys])
+    rows = read_anchors(table)
+    keys = {path_key(path.relative_to(table.parent).as_posix()): path for path in paths}
+    if not keys.keys() & rows.keys():
+        raise DataError(f"{table}: names none of the images; write {next(iter(keys))!r}, not {next(iter(rows))!r}")
     # Training cannot register an image without anchors, but a test still owes an answer for it.
     if part == "train":
-        _warn(table, "skipped images that have no row", [key for key in keys if key not in points])
-        keys = {key: path for key, path in keys.items() if key in points}
-    return list(keys.values()), np.array([points.get(key, np.full((3, 2), np.nan)) for key in keys])
+        for key, row in rows.items():
+            if key not in keys and not (table.parent / key).is_file():
+                raise DataError(f"{row.where}: there is no file {key!r}")
+            if collinear(row.points):
+                raise DataError(f"{row.where}: the three anchors of {key} lie on one line")
+        _warn(table, "skipped images that have no row", [key for key in keys if key not in rows])
+        keys = {key: path for key, path in keys.items() if key in rows}
+    _warn(table, "skipped rows that name no image here", [key for key in rows if key not in keys])
+    return list(keys.values()), np.array([rows[key].points if key in rows else np.full((3, 2), np.nan) for key in keys])
 
 
 def _entries(folder: Path) -> list[Path]:

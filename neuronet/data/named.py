@@ -1,18 +1,17 @@
 """Data sets known by name: read from the folder in NEURONET_DATA, downloaded, or made on the spot."""
 
 import gzip
-import os
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from neuronet.data.files import cause, reading
+from neuronet.data.downloads import download, own_copy
+from neuronet.data.files import reading
 from neuronet.data.idx import read_idx_pair
 from neuronet.data.images import load_images
 from neuronet.data.record import Dataset, numbered
 from neuronet.data.symbols import make_symbols
-from neuronet.errors import DataError
 
 URLS = {
     "mnist": "https://storage.googleapis.com/cvdf-datasets/mnist/",
@@ -30,18 +29,7 @@ SHA256 = {
 
 def fetch(name: str, file: str) -> Path:
     """One file of a named set: the user's copy if there is one, else a checked download kept in the user's cache."""
-    if (root := os.environ.get("NEURONET_DATA")) and (own := Path(root, name, file).expanduser()).exists():
-        return own
-    import pooch
-
-    url = URLS[name] + file
-    advice = f"try again, or put the file in $NEURONET_DATA/{name}/"
-    try:
-        return Path(pooch.retrieve(url, f"sha256:{SHA256[file]}", file, pooch.os_cache("neuronet") / name))
-    except OSError as error:
-        raise DataError(f"{name}: cannot download {url} ({cause(error)}); {advice}") from error
-    except ValueError as error:
-        raise DataError(f"{name}: the download of {url} has the wrong checksum; {advice}") from error
+    return own_copy(name, file) or download(name, URLS[name] + file, SHA256[file])
 
 
 def _mnist(part: str) -> Dataset:

@@ -18,7 +18,7 @@ from neuronet.errors import DataError, SettingError
 
 pytestmark = pytest.mark.filterwarnings("error")
 STACK = np.arange(60, dtype=np.uint8).reshape(3, 4, 5)
-ANCHORS = "file,x1,y1,x2,y2,x3,y3\na/é 1.png,1.5,2,3,4,5,6\nb/2.png,7,8,9,10,11,12\n"
+ANCHORS = "file,x1,y1,x2,y2,x3,y3\na/é 1.png,1.5,2,3,4,5,6\nb/2.png,7,8,9,10,5,12\n"
 
 
 def put(folder, *names, shape=(4, 5)):
@@ -167,7 +167,7 @@ def test_damaged_files_raise_nothing_but_data_errors(tmp_path_factory, data):
 def test_anchors_as_spreadsheets_save_them(tmp_path, text):
     put(tmp_path, "a/é 1.png", "b/2.png")
     (tmp_path / "anchors.csv").write_bytes(text.encode())
-    assert load_data(tmp_path).anchors.tolist() == [[[1.5, 2], [3, 4], [5, 6]], [[7, 8], [9, 10], [11, 12]]]
+    assert load_data(tmp_path).anchors.tolist() == [[[1.5, 2], [3, 4], [5, 6]], [[7, 8], [9, 10], [5, 12]]]
 
 
 @pytest.mark.parametrize(
@@ -181,6 +181,8 @@ def test_anchors_as_spreadsheets_save_them(tmp_path, text):
         ("b/2", "a/é 1", "line 3: .* already has"),
         ("x1,y1", "y1,x1", "line 1: the columns must be in the order"),
         (".png", ".jpg", "names none of the images"),
+        ("b/2", "b/3", r"anchors\.csv, line 3: there is no file 'b/3\.png'"),
+        (",5,12", ",11,12", r"anchors\.csv, line 3: the three anchors of b/2\.png lie on one line"),
     ],
 )
 def test_bad_anchors(tmp_path, old, new, message):
@@ -196,6 +198,13 @@ def test_images_without_anchors_are_tested_but_not_trained_on(tmp_path):
     with pytest.warns(UserWarning, match=r"no row: b/1\.png"):
         assert load_data(tmp_path).images[:, 0, 0].tolist() == [0, 2]
     assert np.isnan(load_data(tmp_path, "test").anchors).all(axis=(1, 2)).tolist() == [False, True, False]
+
+
+def test_only_training_needs_every_file_that_has_anchors(tmp_path):
+    put(tmp_path, "b/2.png")
+    (tmp_path / "anchors.csv").write_bytes(ANCHORS.encode())
+    with pytest.warns(UserWarning, match="name no image here: a/é 1"):
+        assert len(load_data(tmp_path, "test")) == 1
 
 
 def test_importing_is_light():

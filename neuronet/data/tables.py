@@ -1,0 +1,72 @@
+"""CSV files of image names and numbers, as a program or a spreadsheet writes them."""
+
+import csv
+import math
+import unicodedata
+from pathlib import PurePosixPath
+
+from neuronet.data.files import FilePath, reading
+from neuronet.data.images import SUFFIXES
+from neuronet.errors import DataError
+
+Rows = dict[int, list[str]]
+
+
+def read_rows(path: FilePath) -> Rows:
+    """The cells of each row by line number, without empty rows and comments."""
+    with reading(path, "UTF-8 CSV") as file:
+        text = file.read().decode("utf-8-sig")
+        # The right separator is the one that leaves file names and numbers in cells of their own.
+        return max((_rows(text, separator) for separator in ",;\t"), key=_readable)
+
+
+def _rows(text: str, separator: str) -> Rows:
+    reader = csv.reader(text.splitlines(), delimiter=separator, skipinitialspace=True)
+    rows = {}
+    for row in reader:
+        cells = [cell.strip() for cell in row]
+        if (filled := trimmed(cells)) and (is_entry(filled) or not filled[0].startswith("#")):
+            rows[reader.line_num] = cells
+    return rows
+
+
+def _readable(rows: Rows) -> int:
+    return sum(is_image(cell) or is_number(cell) for cells in rows.values() if len(cells) > 1 for cell in cells)
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    """Without the empty columns that spreadsheets leave around a table."""
+    filled = [index for index, cell in enumerate(cells) if cell]
+    return cells[filled[0] : filled[-1] + 1] if filled else []
+
+
+def is_image(cell: str) -> bool:
+    return PurePosixPath(cell).suffix.lower() in SUFFIXES
+
+
+def is_entry(cells: list[str]) -> bool:
+    """Whether the row is the name of an image and something about it."""
+    return len(cells) > 1 and is_image(cells[0])
+
+
+def is_number(cell: str) -> bool:
+    return math.isfinite(_number(cell))
+
+
+def numbers(where: str, cells: list[str]) -> list[float]:
+    """The cells as finite numbers, with decimal points or commas."""
+    if wrong := [cell for cell in cells if not is_number(cell)]:
+        raise DataError(f"{where}: {wrong[0]!r} is not a number")
+    return [_number(cell) for cell in cells]
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
+def path_key(name: str) -> str:
+    """A path, spelt the same whether Windows, macOS or Linux wrote it."""
+    return unicodedata.normalize("NFC", str(PurePosixPath(name.replace("\\", "/"))))
