@@ -7,7 +7,7 @@ import numpy as np
 
 from neuronet.compiled import inlined, kernel
 from neuronet.errors import require_whole
-from neuronet.simd import above, above_signed, chosen, excess, load, store
+from neuronet.simd import above, above_signed, chosen, excess, filled, load, store
 
 # The step v of each axis, as (row, column). Type t is darker along v; type t + 4 is darker against it.
 STEPS = ((1, 0), (1, 1), (0, 1), (-1, 1))
@@ -53,6 +53,30 @@ class Edges:
     ) -> None:
         """The same, 64 pixels a word; see `neuronet.engine.WordFunction`."""
         _edge_words(pixels, pitch, start, stop, inside, out, maps, self.tests, self.contrast)
+
+    def codes(self, image: np.ndarray) -> np.ndarray:
+        """The same, a byte a pixel: bit e is the edge of type e."""
+        rows, columns = image.shape
+        codes = np.zeros(image.shape, np.uint8)
+        if min(rows, columns) > 2 * self.border:
+            spare, count = (self.border * columns) // 64 + 3, -(-image.size // 64)
+            pixels = np.zeros(64 * (count + 2 * spare), np.uint8)
+            body = pixels[64 * spare :]
+            body[: image.size] = image.ravel()
+            out = np.full((9, spare + count), ~np.uint64(0))
+            self.words(pixels, columns, spare, spare + count, 8 * out.shape[1], out.ravel(), np.arange(8) * len(out.T))
+            _bytes_of_words(out, spare, body)
+            codes[2:-2, 2:-2] = body[: image.size].reshape(image.shape)[2:-2, 2:-2]
+        return codes
+
+
+@kernel
+def _bytes_of_words(words: np.ndarray, first: int, out: np.ndarray) -> None:
+    for word in range(first, words.shape[1]):
+        code = filled(np.uint8(0))
+        for edge in range(8):
+            code = chosen(words[edge, word], code | (1 << edge), code)
+        store(out, 64 * (word - first), code)
 
 
 @inlined
