@@ -12,8 +12,6 @@ import neuronet
 from neuronet.errors import NeuronetError, SettingError, unknown
 from neuronet.experiments import cli_output as output
 
-METHODS = ("network",)
-
 # No rich markup: it would take longer to import than all the rest, and read brackets in a file name as a style.
 app = typer.Typer(
     help="Simulate the visual network in chapter 11 of Amit's 2D Object Detection and Recognition.",
@@ -28,9 +26,10 @@ app.add_typer(train, name="train")
 
 _FORMS = "Image files, a folder of images or of class folders, an .npz file, IDX files, or mnist, usps or symbols."
 Data = Annotated[list[str], Argument(metavar="DATA", help=_FORMS)]
-ModelIn = Annotated[str, Argument(metavar="MODEL", help="A model file.")]
+ModelIn = Annotated[str, Argument(metavar="MODEL", help="A model file, or the name of one that ships: faces.")]
 ModelOut = Annotated[str, Option("--out", "-o", metavar="MODEL", help="The model file to write.")]
-Method = Annotated[str, Option(metavar="NAME", help=f"One of: {', '.join(METHODS)}.")]
+Images = Annotated[list[str], Argument(metavar="IMAGE", help="Image files, folders, or any other DATA.")]
+Target = Annotated[str | None, Option(metavar="CLASS", help="Evoke only this class, not each in turn.")]
 Preset = Annotated[str, Option(metavar="NAME", help="book or tuned.")]
 Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")]
 Seed = Annotated[int, Option(metavar="N", help="Fixes every random choice.")]
@@ -52,13 +51,13 @@ def _train(
     job: str, data: list[str], out: str, method: str, preset: str, texts: list[str] | None, seed: int, **more: Any
 ) -> None:
     from neuronet.experiments.cli_files import check_model_path
-    from neuronet.layers import presets
+    from neuronet.experiments.methods import check_settings
 
-    if method not in METHODS:
-        raise unknown("method", method, METHODS)
     changes = _changes(texts, ["method", "out", "preset", "seed", *more])
-    presets.preset(preset, job, changes)  # refuses `data` and `labels`, which would pass for arguments below
+    check_settings(method, preset, job, changes)  # refuses `data` and `labels`, which would pass for arguments below
     check_model_path(out, [*data, *(more.get("background") or [])])
+    if job == "detector":
+        more["method"] = method
     model = getattr(neuronet, f"train_{job}")(data, preset=preset, seed=seed, **more, **changes)
     model.save(out)
     output.tell(f"Saved a {job} of {output.counted(len(model.labels), 'class', 'classes')} as {out}")
@@ -68,12 +67,16 @@ def _train(
 def classifier(
     data: Data,
     out: ModelOut,
-    method: Method = "network",
+    method: Annotated[str, Option(metavar="NAME", help="Only network.")] = "network",
     preset: Preset = "tuned",
     changes: Changes = None,
     seed: Seed = 0,
 ) -> None:
     """Learn to name isolated objects."""
+    if method == "counting":
+        raise SettingError("the method counting makes only detectors; use `train detector`, or --method network")
+    if method != "network":
+        raise unknown("method", method, ["network"])
     _train("classifier", data, out, method, preset, changes, seed)
 
 
@@ -81,7 +84,7 @@ def classifier(
 def detector(
     data: Data,
     out: ModelOut,
-    method: Method = "network",
+    method: Annotated[str, Option(metavar="NAME", help="network or counting.")] = "network",
     background: Annotated[
         list[str] | None, Option(metavar="DATA", help="Images that hold none of the objects. May be repeated.")
     ] = None,
@@ -108,7 +111,10 @@ def classify(model: ModelIn, data: Data, as_json: Json = False) -> None:
 
     Of data with a training and a test part, this reads the test part.
     """
-    network, images = neuronet.load(model), neuronet.load_data(data, part="test")
+    network = neuronet.load(model)
+    if not isinstance(network, neuronet.Model):
+        raise SettingError(f"{model} is a counting detector, which cannot classify; use `neuronet detect`")
+    images = neuronet.load_data(data, part="test")
     if images.labels is not None and (strange := sorted(set(images.labels.tolist()) - set(network.labels))):
         more = f" and {len(strange) - 5} more" if len(strange) > 5 else ""
         warnings.warn(f"{model} has no class {', '.join(strange[:5])}{more}; these count as errors", stacklevel=1)
@@ -118,12 +124,13 @@ def classify(model: ModelIn, data: Data, as_json: Json = False) -> None:
 @app.command()
 def detect(
     model: ModelIn,
-    images: Annotated[list[str], Argument(metavar="IMAGE", help="Image files, folders, or any other DATA.")],
-    target: Annotated[str | None, Option(metavar="CLASS", help="Evoke only this class, not each in turn.")] = None,
-    threshold: Annotated[
-        float | None, Option(metavar="T", help="The least score, from 0 to 1; -inf keeps every candidate.")
-    ] = None,
+    images: Images,
+    target: Target = None,
+    threshold: Annotated[float | None, Option(metavar="T", help="The least score; -inf keeps every candidate.")] = None,
     draw: Annotated[str | None, Option(metavar="DIR", help="Save each image with its detections drawn in.")] = None,
+    method: Annotated[
+        str | None, Option(metavar="NAME", help="network or counting. The default is the one that learned the model.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Find and name the objects in scenes."""
@@ -133,17 +140,51 @@ def detect(
     from neuronet.data.files import check_writable
     from neuronet.experiments.cli_files import each_image, save_drawings
 
-    network = neuronet.load(model)
+    detector = neuronet.load(model)
+    if method is not None:
+        detector = neuronet.converted(detector, method)
     if draw is not None:
         check_writable(Path(draw, ".detections.png"))
     names, found = [], []
     for name, image in each_image(images, "Detecting"):
         names.append(name)
-        found.append([replace(each, file=name) for each in network.detect(image, threshold, target)])
+        found.append([replace(each, file=name) for each in detector.detect(image, threshold, target)])
     if draw is not None:  # only now, so that a broken image among the inputs leaves nothing written
         save_drawings(Path(draw), images, found, keep=[model, *images, *names])
         output.tell(f"Saved {output.counted(len(names), 'drawing', 'drawings')} in {draw}")
     output.detections(sorted((each for some in found for each in some), key=lambda each: -each.score), as_json)
+
+
+@app.command()
+def compare(
+    model: ModelIn,
+    images: Images,
+    against: Annotated[
+        list[str] | None, Option(metavar="MODEL", help="Another detector, or opencv:alt2. May be repeated.")
+    ] = None,
+    truth: Annotated[str | None, Option(metavar="FILE", help="A CSV of boxes or anchors, or COCO JSON.")] = None,
+    target: Target = None,
+    out: Annotated[
+        str | None, Option(metavar="DIR", help="Where to save the figure: by default runs, or with --json nowhere.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Run one model by the network and by the counting detector.
+
+    Says whether their count maps and candidate centres are identical, then scores and times each detector.
+    """
+    from pathlib import Path
+
+    from neuronet.data.files import check_writable
+    from neuronet.experiments.cli_files import save_new_figure
+
+    folder = "runs" if out is None and not as_json else out
+    if folder is not None:
+        check_writable(Path(folder, ".comparison.png"))
+    result = neuronet.compare(model, images, against or [], truth, target=target)
+    if folder is not None:
+        output.tell(f"Saved the figure as {save_new_figure(result.plot(), folder, 'comparison')}")
+    output.comparison(result.as_json(), as_json)
 
 
 @app.command("list")

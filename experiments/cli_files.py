@@ -1,9 +1,12 @@
 """The files that the commands read and write. None of the user's own is ever replaced."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +16,9 @@ from neuronet.data.model_file import read_model
 from neuronet.errors import DataError
 from neuronet.progress import progress
 from neuronet.vision.detections import Detection
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def check_model_path(path: FilePath, inputs: Sequence[FilePath] = ()) -> None:
@@ -53,4 +59,14 @@ def save_drawings(
                 break
         taken.add(key)
         with atomic(path) as file:
-            draw_detections(image, detections).save(file, "png", compress_level=1)
+            # From its file, a photograph keeps its colours.
+            draw_detections(name if Path(name).is_file() else image, detections).save(file, "png", compress_level=1)
+
+
+def save_new_figure(figure: "Figure", folder: FilePath, stem: str) -> Path:
+    """Save STEM.png or, if that is taken, STEM-2.png and so on."""
+    paths = (Path(folder, f"{stem}{'' if number == 1 else f'-{number}'}.png") for number in count(1))
+    path = next(path for path in paths if not os.path.lexists(path))
+    with atomic(path) as file:
+        figure.savefig(file, format="png")
+    return path

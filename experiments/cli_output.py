@@ -1,9 +1,10 @@
 """What the commands print: results on standard output, as JSON or as a table, and messages on standard error."""
 
 import json
+import math
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
     from neuronet.data.record import Dataset
@@ -42,10 +43,14 @@ def _json(document: object) -> None:
     say(json.dumps(json.loads(json.dumps(document), parse_constant=lambda _: None)))
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def _aligned(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
     cells = [header, *([_printable(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    say(*("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    say(*_aligned(header, rows))
 
 
 def predictions(data: "Dataset", named: "Predictions", as_json: bool) -> None:
@@ -78,6 +83,56 @@ def detections(found: Sequence["Detection"], as_json: bool) -> None:
         _table(("file", "label", "score", *box), rows)
     else:
         tell("Nothing was found; a lower --threshold keeps weaker candidates")
+
+
+def verdict(comparison: dict[str, Any]) -> str:
+    """Whether step I is the same by both methods, from the JSON of a comparison."""
+    levels = [level for image in comparison["images"] for level in image["levels"]]
+    counts, centres, found = (
+        sum(level[key] for level in levels) for key in ("differing_counts", "differing_centres", "network_centres")
+    )
+    where = f"{counted(len(levels), 'scale', 'scales')} of {counted(len(comparison['images']), 'image', 'images')}"
+    if comparison["identical"]:
+        same = f"the same count maps and {counted(found, 'candidate centre', 'candidate centres')}"
+        return f"Identical: S and Hough voting give {same} at {where}."
+    wrong = f"{counted(counts, 'count', 'counts')} and {counted(centres, 'candidate centre', 'candidate centres')}"
+    return f"Not identical: S and Hough voting differ in {wrong} at {where}."
+
+
+def caption(detector: str, learned_by: str) -> str:
+    """The side that did not learn the model has no classifier, which a reader of its scores should know."""
+    return f"{detector} (borrowed)" if {detector, learned_by} == {"network", "counting"} else detector
+
+
+def comparison_lines(comparison: dict[str, Any]) -> list[str]:
+    """The verdict, the first places that differ, and a row for each detector."""
+
+    def percent(rate: float) -> str:
+        return "-" if math.isnan(rate) else f"{rate:.1%}"
+
+    def row(name: str, detections: int, seconds: float, scores: dict[str, Any] | None) -> list[str]:
+        cells = [caption(name, comparison["learned_by"]), f"{seconds:.3f}", f"{detections:,}"]
+        if scores:
+            cells += [f"{scores['found']:,} of {scores['objects']:,}", f"{scores['false']:,}"]
+            cells += [
+                percent(scores[key]) for key in ("recall", "precision", "average_precision", "equal_error_recall")
+            ]
+        return cells
+
+    lines, keys = [verdict(comparison), ""], ("label", "level", "row", "column", "kind", "network", "counting")
+    places = [(i["file"], *(str(each[key]) for key in keys)) for i in comparison["images"] for each in i["differences"]]
+    if places:
+        lines += [*_aligned(("file", *keys), places[:ERRORS_SHOWN]), ""]
+    rows = [row(**each) for each in comparison["detectors"]]
+    rates = "found", "false", "recall", "precision", "average precision", "recall at equal error"
+    return lines + _aligned(("detector", "seconds", "detections", *rates)[: len(rows[0])], rows)
+
+
+def comparison(document: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        _json(document)
+    else:
+        say(*comparison_lines(document))
 
 
 def experiments(listed: list[dict[str, str]], as_json: bool) -> None:

@@ -11,12 +11,14 @@ from neuronet.data.files import FilePath, atomic, check_writable
 from neuronet.data.scenes import Scene, make_scene
 from neuronet.data.symbols import make_symbols
 from neuronet.experiments.cli_files import check_model_path
-from neuronet.experiments.cli_output import say
+from neuronet.experiments.cli_output import say, verdict
+from neuronet.experiments.compare import Comparison, compare
 from neuronet.layers import c_regions
 from neuronet.layers.detector_learning import train_detector
 from neuronet.layers.model import Model
 from neuronet.view.activity import Activity, plot_activity
 from neuronet.vision.detections import Detection
+from neuronet.vision.scoring import Truth
 
 SYMBOLS = (
     *("2", "3", "4", "5", "7", "8", "a", "e", "g", "k", "upper-a", "upper-r"),
@@ -39,6 +41,7 @@ class Demo:
     detections: list[Detection]
     correct: bool
     folder: Path
+    comparison: Comparison
 
 
 def truth_at(scene: Scene, detection: Detection) -> str | None:
@@ -107,10 +110,11 @@ def _told(scene: Scene, detection: Detection) -> str:
 
 
 def demo(out: FilePath = "neuronet-demo") -> Demo:
-    """Print what happens, and save layers.png, scene.png and symbols.model in the folder `out`."""
+    """Print what happens, and save layers.png, comparison.png, scene.png and symbols.model in the folder `out`."""
     figure_file, scene_file, model_file = (Path(out, name) for name in ("layers.png", "scene.png", "symbols.model"))
-    check_writable(figure_file)
-    check_writable(scene_file)
+    comparison_file = Path(out, "comparison.png")
+    for path in (figure_file, comparison_file, scene_file):
+        check_writable(path)
     check_model_path(model_file)
 
     say(f"Learning {len(SYMBOLS)} symbols from {EXAMPLES} deformed examples of each.")
@@ -127,6 +131,12 @@ def demo(out: FilePath = "neuronet-demo") -> Demo:
         x, y = scene.boxes[scene.labels.index(TARGET), :2]
         say(f"The true {TARGET!r} is at x={x:.0f}, y={y:.0f}.")
 
+    truth = Truth(scene.boxes, scene.labels).only([TARGET])
+    comparison = compare(model, scene.image, truth=[truth], target=TARGET)
+    say(f"The counting detector now runs the same object model; see {comparison_file}.", verdict(comparison.as_json()))
+
+    with atomic(comparison_file) as file:
+        comparison.plot().savefig(file, format="png")
     with atomic(figure_file) as file:
         plot_activity(watch(model, scene, TARGET, found)).savefig(file, format="png")
     with atomic(scene_file) as file:
@@ -134,4 +144,4 @@ def demo(out: FilePath = "neuronet-demo") -> Demo:
     model.save(model_file)
     again = shlex.join(["neuronet", "detect", str(model_file), str(scene_file), "--target", IN_SCENE[-1]])
     say(f"Every layer's activity is in {figure_file}. Now ask for another symbol:", f"  {again}")
-    return Demo(model, scene, found, correct, Path(out))
+    return Demo(model, scene, found, correct, Path(out), comparison)

@@ -4,8 +4,8 @@ from dataclasses import asdict
 
 import numpy as np
 
-from neuronet.data.files import FilePath, cause
-from neuronet.data.model_file import read_model, write_model
+from neuronet.data.files import FilePath
+from neuronet.data.model_file import write_model
 from neuronet.errors import DataError
 from neuronet.layers.model import Model
 from neuronet.layers.presets import Settings
@@ -52,13 +52,3 @@ def rebuilt(header: dict, arrays: dict[str, np.ndarray]) -> Model:
 
 def save(model: Model, path: FilePath) -> None:
     write_model(path, *contents(model))
-
-
-def load(path: FilePath) -> Model:
-    """Read a model file."""
-    header, arrays = read_model(path)
-    try:
-        return rebuilt(header, arrays)
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
-        fault = f"it lacks {error}" if isinstance(error, KeyError) else cause(error)
-        raise DataError(f"{path}: not a usable network model: {fault}") from error

@@ -11,15 +11,17 @@ if TYPE_CHECKING:
     from neuronet.data.images import load_image
     from neuronet.data.scenes import make_scene
     from neuronet.data.symbols import make_symbols
+    from neuronet.data.truth import load_truth
     from neuronet.errors import NeuronetError
     from neuronet.experiments.catalogue import list_experiments, run
+    from neuronet.experiments.compare import compare
     from neuronet.experiments.demo import demo
-    from neuronet.layers.detector_learning import train_detector
+    from neuronet.experiments.methods import converted, load, train_detector
     from neuronet.layers.estimators import BoostedNetworkClassifier, NetworkClassifier
     from neuronet.layers.learning import train_classifier
     from neuronet.layers.model import Model
-    from neuronet.layers.storage import load
     from neuronet.vision.detections import Detection
+    from neuronet.vision.scoring import Truth, score
 
 _HOMES = {
     "BoostedNetworkClassifier": "layers.estimators",
@@ -27,16 +29,21 @@ _HOMES = {
     "Model": "layers.model",
     "NetworkClassifier": "layers.estimators",
     "NeuronetError": "errors",
+    "Truth": "vision.scoring",
+    "compare": "experiments.compare",
+    "converted": "experiments.methods",
     "demo": "experiments.demo",
     "list_experiments": "experiments.catalogue",
-    "load": "layers.storage",
+    "load": "experiments.methods",
     "load_data": "data.datasets",
     "load_image": "data.images",
+    "load_truth": "data.truth",
     "make_scene": "data.scenes",
     "make_symbols": "data.symbols",
     "run": "experiments.catalogue",
+    "score": "vision.scoring",
     "train_classifier": "layers.learning",
-    "train_detector": "layers.detector_learning",
+    "train_detector": "experiments.methods",
 }
 
 __all__ = [
@@ -45,14 +52,19 @@ __all__ = [
     "Model",
     "NetworkClassifier",
     "NeuronetError",
+    "Truth",
+    "compare",
+    "converted",
     "demo",
     "list_experiments",
     "load",
     "load_data",
     "load_image",
+    "load_truth",
     "make_scene",
     "make_symbols",
     "run",
+    "score",
     "train_classifier",
     "train_detector",
 ]

@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 import unicodedata
 from pathlib import PurePosixPath
 
@@ -17,7 +18,14 @@ def read_rows(path: FilePath) -> Rows:
     with reading(path, "UTF-8 CSV") as file:
         text = file.read().decode("utf-8-sig")
         # The right separator is the one that leaves file names and numbers in cells of their own.
-        return max((_rows(text, separator) for separator in ",;\t"), key=_readable)
+        rows = max((_rows(text, separator) for separator in ",;\t"), key=_readable)
+    commas = [(line, cell) for line, cells in rows.items() for cell in cells if "," in cell and is_number(cell)]
+    if commas and all(re.fullmatch(r"[1-9],\d{3}", cell) for _, cell in commas):
+        line, cell = commas[0]
+        raise DataError(
+            f"{path}, line {line}: is {cell} {cell.replace(',', '')} or {_number(cell)}? Write one of these"
+        )
+    return rows
 
 
 def _rows(text: str, separator: str) -> Rows:

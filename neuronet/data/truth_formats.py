@@ -72,8 +72,7 @@ def _known(header: list[str]) -> dict[str, int]:
 def _columns(where: str, header: list[str]) -> _Columns:
     known, filled = _known(header), [index for index, cell in enumerate(header) if cell]
     file, label = known.get("file", filled[0]), known.get("label")
-    # The eyes come first, whatever the order of the columns.
-    ordered = sorted(filled, key=lambda index: "mouth" in header[index].lower())
+    ordered = sorted(filled, key=lambda index: _point_order(header[index].lower()))
     xs, ys = ([index for index in ordered if axis_named(header[index]) == axis] for axis in "xy")
     if len(xs) == len(ys) == 3:
         return _Columns(file, [index for pair in zip(xs, ys, strict=True) for index in pair], label)
@@ -84,6 +83,10 @@ def _columns(where: str, header: list[str]) -> _Columns:
     if len(filled) >= 7 and file == filled[0] and known.keys() <= {"file"}:
         return _Columns(file, filled[1:7], None)
     raise DataError(f"{where}: expected the columns {LAYOUTS}, not {','.join(trimmed(header))!r}")
+
+
+def _point_order(heading: str) -> tuple[bool, bool, list[str]]:
+    return "mouth" in heading, "right" in heading, re.findall(r"\d", heading)
 
 
 def _by_heading(where: str, cells: list[str], columns: _Columns) -> Entry:
@@ -127,8 +130,8 @@ def coco_entries(path: FilePath) -> Iterator[Entry]:
                 raise DataError(f'{path}: not COCO JSON, which has lists of "images" and "annotations"')
         where = str(path)
         try:
-            files = {str(image["id"]): str(image["file_name"]) for image in images}
-            labels = {str(each["id"]): str(each["name"]) for each in document.get("categories") or []}
+            files = {str(image["id"]): str(image["file_name"]).strip() for image in images}
+            labels = {str(each["id"]): str(each["name"]).strip() for each in document.get("categories") or []}
             if len(files) < len(images):
                 raise DataError(f"{path}: two images have the same id")
             yield from (Entry(where, name) for name in files.values())

@@ -69,7 +69,7 @@ def test_labels_are_optional(read):
         ANCHORS,
         "name,lx,ly,rx,ry,mx,my\n" + ANCHORS,
         reordered("file,x1,y1,x2,y2,x3,y3\n" + ANCHORS, [0, 2, 1, 4, 3, 6, 5]),
-        reordered("file,left_x,left_y,right_x,right_y,mouth_x,mouth_y\n" + ANCHORS, [5, 6, 0, 1, 2, 3, 4]),
+        reordered("file,left_x,left_y,right_x,right_y,mouth_x,mouth_y\n" + ANCHORS, [6, 5, 4, 3, 2, 1, 0]),
     ],
 )
 def test_an_image_may_have_several_sets_of_anchors(read, text):
@@ -110,6 +110,7 @@ def test_a_name_that_leads_to_another_picture_is_not_borrowed(read, tmp_path):
         (BOXES.replace("30", "nan"), [], "line 2: 'nan' is not a number"),
         (BOXES.replace("30", "-30"), [], "line 2: the width and height .* above 0"),
         (BOXES.replace("1.5", "1,5"), [], "line 2: more cells than the header"),
+        (BOXES.replace("30", '"1,030"'), [], r"line 2: is 1,030 1030 or 1\.03"),
         (BOXES.replace("b.png", ""), [], "line 3: the name of the image is missing"),
         (BOXES.replace("8,7", "8,"), [], "line 3: either every object has a label"),
         (BOXES.replace("x,y", "cx,cy"), [], "line 1: expected the columns"),

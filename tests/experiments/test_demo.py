@@ -32,6 +32,13 @@ def test_the_demo_finds_and_names_its_target(shown):
     np.testing.assert_array_equal(neuronet.load_image(result.folder / "scene.png"), result.scene.image)
 
 
+def test_the_counting_detector_agrees(shown):
+    result, text = shown
+    assert result.comparison.identical and "Identical: S and Hough voting" in text
+    assert result.comparison.trials["network"].rates.found == 1
+    assert neuronet.load_image(result.folder / "comparison.png").std() > 10
+
+
 def test_the_command_that_it_suggests_works(shown, capsys):
     result, text = shown
     _, *arguments = shlex.split(text.splitlines()[-1])

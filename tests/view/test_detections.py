@@ -1,10 +1,11 @@
 import io
+from dataclasses import replace
 
 import numpy as np
-from PIL import ImageColor
+from PIL import Image, ImageColor
 
 from neuronet.view.detections import CAPTIONED, draw_detections, plot_detections
-from neuronet.view.style import ORANGE, figure
+from neuronet.view.style import ORANGE, SKY, figure
 from neuronet.vision.detections import Detection
 
 IMAGE = np.full((90, 140), 40, np.uint8)
@@ -25,6 +26,25 @@ def test_a_drawn_box_lies_on_the_outer_pixels_of_the_detection():
 
 def test_without_detections_the_picture_is_the_image():
     assert (np.asarray(draw_detections(IMAGE, [])) == 40).all()
+
+
+def test_anchors_are_marked():
+    anchors = (58, 45), (72, 45), (65, 55)
+    picture = draw_detections(IMAGE, [replace(found(), anchors=anchors)])
+    assert {picture.getpixel(point) for point in anchors} == {ImageColor.getrgb(SKY)}
+
+
+def test_a_photograph_keeps_its_colours_and_is_turned_as_the_detector_saw_it(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6  # a quarter turn
+    Image.new("RGB", (14, 9), (200, 30, 60)).save(tmp_path / "red.png", exif=exif)
+    picture = draw_detections(tmp_path / "red.png", [])
+    assert (picture.size, picture.getpixel((0, 0))) == ((9, 14), (200, 30, 60))
+
+
+def test_a_deep_image_is_not_clipped(tmp_path):
+    Image.fromarray(IMAGE * np.uint16(257)).save(tmp_path / "deep.png")
+    assert draw_detections(tmp_path / "deep.png", []).getpixel((0, 0)) == (40, 40, 40)
 
 
 def test_boxes_may_be_tiny_or_reach_beyond_the_image():

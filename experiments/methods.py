@@ -1,0 +1,128 @@
+"""The two methods, the network and the counting detector, behind one `load` and one `train_detector`."""
+
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+import neuronet
+from neuronet.data.datasets import Data
+from neuronet.data.files import FilePath, cause
+from neuronet.data.images import ImageSource
+from neuronet.data.model_file import read_model
+from neuronet.errors import DataError, unknown
+from neuronet.vision.detections import Detection
+
+# Each method is imported only when it is used.
+_STORAGE = {"network": "neuronet.layers.storage", "counting": "neuronet.reference.counting.storage"}
+METHODS = tuple(_STORAGE)
+SHIPPED = Path(neuronet.__file__).with_name("shipped")
+
+
+class Detector(Protocol):
+    """All that scoring and timing ask of a detector."""
+
+    @property
+    def labels(self) -> Sequence[str]: ...
+
+    def detect(self, image: ImageSource, threshold: float | None = None, target: object = None) -> list[Detection]: ...
+
+
+def check_method(method: str) -> None:
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
+
+
+def load(model: FilePath) -> Any:
+    """Read a model file of either method, or a model that ships with neuronet, such as "faces".
+
+    A file of that name wins over the shipped model. A folder does not: it may well hold the user's own faces.
+    """
+    shipped = {path.stem: path for path in SHIPPED.glob("*.model")}
+    if str(model) in shipped and not Path(model).is_file():
+        model = shipped[str(model)]
+    elif shipped and not Path(model).exists():
+        raise DataError(f"{model}: no such file, nor a model that ships with neuronet ({', '.join(sorted(shipped))})")
+    header, arrays = read_model(model)
+    if (method := header.get("method")) not in METHODS:
+        raise DataError(f"{model}: not a usable network model or counting model: its method is {method!r}")
+    rebuilt = import_module(_STORAGE[method]).rebuilt
+    try:
+        return rebuilt(header, arrays)
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+        fault = f"it lacks {error}" if isinstance(error, KeyError) else cause(error)
+        raise DataError(f"{model}: not a usable {method} model: {fault}") from error
+
+
+def check_settings(method: str, preset: str, job: str, changes: Mapping[str, object]) -> None:
+    """Refuse, before any data is read, a preset or a setting that the method does not have."""
+    check_method(method)
+    if method == "network":
+        from neuronet.layers import presets
+
+        presets.preset(preset, job, changes)
+    else:
+        from neuronet.reference import counting
+
+        counting.preset(preset, changes)
+
+
+def train_detector(
+    data: Data,
+    labels: Sequence[object] | np.ndarray | None = None,
+    *,
+    method: str = "network",
+    background: Data | None = None,
+    preset: str = "tuned",
+    seed: int = 0,
+    **changes: Any,
+) -> Any:
+    """Learn to find objects in scenes and to name them.
+
+    Parameters
+    ----------
+    data
+        Centred crops, or images with anchors: a path or a data set's name, a `Dataset`, or images in memory.
+    labels
+        One for each image in memory. Images with no labels are of the class "object".
+    method
+        "network" gives a `Model` (chapter 11), and "counting" a `CountingDetector` (chapter 8).
+    background
+        Images that hold none of the objects.
+    **changes
+        Settings that differ from the preset's. Each method has its own, and a misspelt one is an error.
+    """
+    check_method(method)
+    if method == "counting":
+        from neuronet.reference.counting import train_counting_detector
+
+        return train_counting_detector(data, labels, background=background, preset=preset, seed=seed, **changes)
+    from neuronet.layers.detector_learning import train_detector as train_network
+
+    return train_network(data, labels, background=background, preset=preset, seed=seed, **changes)
+
+
+def method_of(model: object) -> str:
+    from neuronet.layers.borrowed import BorrowedNetwork
+    from neuronet.layers.model import Model
+
+    return "network" if isinstance(model, Model | BorrowedNetwork) else "counting"
+
+
+def converted(model: Any, method: str) -> Any:
+    """A model that either method learned, as `method` runs it.
+
+    Only the object models cross over, so the other side has no classifier: it scores by the features that it finds.
+    """
+    check_method(method)
+    if method == method_of(model):
+        return model
+    if method == "counting":
+        from neuronet.reference.counting import CountingDetector
+
+        return CountingDetector.borrowed(model)
+    from neuronet.layers.borrowed import BorrowedNetwork
+
+    return BorrowedNetwork(model)
