@@ -15,7 +15,7 @@ from neuronet.layers.a_classes import all_units, units_per_class
 from neuronet.layers.detector_learning import learn_object_models
 from neuronet.layers.learning import framed, passes_over, randomness, train_classifier, untrained_classifier
 from neuronet.layers.model import Model
-from neuronet.layers.scene_windows import MARGIN, SceneWindows
+from neuronet.layers.plain_windows import PlainWindows
 from neuronet.progress import progress
 from neuronet.settings import assignments
 from neuronet.vision.warp import Jitter
@@ -81,7 +81,7 @@ class Settings:
         """A detector in which only A -> M has learned."""
         model = self.untrained(preset, "detector", data)
         examples = framed(model, data.images, class_numbers(model, data))
-        learn_object_models(model, SceneWindows(model, examples, None, randomness(self.seed, "backgrounds")))
+        learn_object_models(model, PlainWindows(model, examples, None, randomness(self.seed, "backgrounds")))
         return model
 
     def split(self) -> tuple[Dataset, Dataset]:
@@ -160,6 +160,6 @@ def model_statistics(model: Model, data: Dataset, units: np.ndarray | slice = sl
     """p_{m,c} of section 11.3 as (class, unit of M): how often F would drive the unit."""
     # F drives M only during learning. A W with M's spacing and spread gets the same input, and can be probed.
     network = replace(model.settings, stride=model.settings.model_stride, spread=model.settings.model_spread)
-    stack, classes = _presented(model, data, replace(network.jitter, shift=0), MARGIN)
+    stack, classes = _presented(model, data, replace(network.jitter, shift=0), PlainWindows.margin)
     twin = Model(network, model.labels, model.framing, model.seed)
     return _counts(twin, stack, classes, units) / np.bincount(classes)[:, None]

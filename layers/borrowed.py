@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from neuronet.data.images import ImageSource
-from neuronet.engine import Input, Module, Network, Simulator
-from neuronet.layers import primed_arrangements, s_detection
+from neuronet.engine import Module, Simulator
+from neuronet.layers import e_edges, primed_arrangements, s_detection
 from neuronet.vision.detections import Detection
 from neuronet.vision.search import Scan, answer, checked_threshold
 from neuronet.vision.sparse import SparseModel
@@ -16,8 +16,7 @@ from neuronet.vision.sparse import SparseModel
 def evoking(sparse: SparseModel) -> Simulator:
     """A simulator with the model clamped in M, which has one location for each of its features."""
     pattern = np.array([primed_arrangements.pattern(feature, sparse.regions) for feature in sparse.features])
-    network = Network()
-    network.add("E", Input(sparse.edges, 8))
+    network = e_edges.alone(sparse.edges)
     network.add("M", Module(pattern.shape))
     complexities = pattern.sum(axis=(1, 2)) - 1
     primed_arrangements.add(network, sparse.regions, sparse.region_edges, complexities, sparse.spreads)

@@ -4,7 +4,7 @@ import numpy as np
 
 from neuronet.engine import Maps, Network, Regions
 from neuronet.layers.presets import Settings
-from neuronet.vision.regions import pair_boxes, pair_wedges
+from neuronet.vision.regions import pair_boxes, pair_wedges, tiles, wedges
 
 
 def regions(settings: Settings) -> list[np.ndarray]:
@@ -12,6 +12,11 @@ def regions(settings: Settings) -> list[np.ndarray]:
     if settings.regions == "wedges":
         return pair_wedges(settings.region_reach, np.radians(settings.wedge_angle))
     return pair_boxes(settings.region_reach, settings.region_side)
+
+
+def around(settings: Settings) -> list[np.ndarray]:
+    """The 16 regions of richer arrangements, which lie on all sides (section 11.8)."""
+    return wedges(settings.region_reach) if settings.regions == "wedges" else tiles(settings.region_side)
 
 
 def add(network: Network, settings: Settings) -> None:

@@ -5,5 +5,12 @@ from neuronet.layers.presets import Settings
 from neuronet.vision.edges import Edges
 
 
-def add(network: Network, settings: Settings) -> None:
-    network.add("E", Input(Edges(settings.edge_tests, settings.edge_contrast), 8))
+def edges(settings: Settings) -> Edges:
+    return Edges(settings.edge_tests, settings.edge_contrast)
+
+
+def alone(function: Edges) -> Network:
+    """A network that has only E so far."""
+    network = Network()
+    network.add("E", Input(function, 8))
+    return network

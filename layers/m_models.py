@@ -27,3 +27,9 @@ def add(network: Network, settings: Settings, points: np.ndarray, units_per_clas
         depression=settings.am_depression,
     )
     network.connect("A", "M", Random(settings.am_share), rule=rule)
+
+
+def add_taught(network: Network, shape: tuple[int, ...], units_per_class: int) -> None:
+    """An M that the teacher clamps (section 11.8). A synapse is enabled for good once both its units are on."""
+    network.add("M", Module(shape, threshold=units_per_class - 1))  # it takes the whole class subset
+    network.connect("A", "M", Random(), rule=Hebbian(transfer=Ramp(0, 0), top=1, depression=0))

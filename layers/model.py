@@ -11,18 +11,17 @@ from neuronet.data.files import FilePath
 from neuronet.data.images import ImageSource, load_image, load_images
 from neuronet.engine import Simulator
 from neuronet.errors import SettingError, unknown
-from neuronet.layers import a_classes, c_regions
+from neuronet.layers import a_classes, c_regions, e_edges, primed_arrangements, q_priming
 from neuronet.layers.a_classes import Vote
 from neuronet.layers.network import visual_network
 from neuronet.layers.presets import Settings
 from neuronet.progress import progress
 from neuronet.vision.detections import Detection
-from neuronet.vision.edges import Edges
 from neuronet.vision.framing import Framing
 from neuronet.vision.pairs import features
-from neuronet.vision.regions import grid_points, spreads
+from neuronet.vision.regions import grid_points
 from neuronet.vision.search import Scales, Scan, answer, checked_threshold
-from neuronet.vision.sparse import SparseModel
+from neuronet.vision.sparse import Arrangement, SparseModel
 from neuronet.vision.warp import upright, warp
 
 TRIALS_AT_ONCE = 2048
@@ -165,10 +164,12 @@ class Model:
         return self._cued[str(label)].fork()
 
     def object_model(self, label: object) -> np.ndarray:
-        """The features that evoking a class turns on in M, as rows of (row offset, column offset, alpha)."""
-        simulator = self.cued(label)
-        _, row, column, alpha = simulator.active("M").T
-        return np.column_stack([grid_points(self.framing.grid, self.settings.model_stride)[row, column], alpha])
+        """The features that evoking a class turns on in M, as rows of (row offset, column offset, alpha).
+
+        With a `complexity` there is a row for each edge of an arrangement: (row offset, column offset, k, e).
+        """
+        _, row, column, *kind = self.cued(label).active("M").T
+        return np.column_stack([grid_points(self.framing.grid, self.settings.model_stride)[row, column], *kind])
 
     def search(
         self, images: np.ndarray | Sequence[np.ndarray], cues: Sequence[object]
@@ -195,20 +196,24 @@ class Model:
     def scales(self) -> Scales:
         return Scales(self.settings.largest_scale, self.settings.smallest_scale, self.settings.scale_step)
 
+    def sparse(self, arrangements: Sequence[Arrangement], points: np.ndarray) -> SparseModel:
+        """Features at `points`, with this network's edges, regions, B_z and tau."""
+        s = self.settings
+        regions = tuple(c_regions.around(s) if s.complexity else c_regions.regions(s))
+        spreads, tau = tuple(q_priming.spreads(s, points)), s.tau or s.features
+        return SparseModel(
+            e_edges.edges(s), regions, tuple(arrangements), points, spreads, tau, s.peak_radius, s.c_threshold + 1
+        )
+
     def sparse_model(self, label: object) -> SparseModel:
         """What S counts when a class is evoked, in the form that the counting detector takes."""
-        s, recalled = self.settings, self.object_model(label)
-        alphas, points = features(s.plain_edges), recalled[:, :2]
-        return SparseModel(
-            Edges(s.edge_tests, s.edge_contrast),
-            tuple(c_regions.regions(s)),
-            tuple(alphas[alpha].arrangement for alpha in recalled[:, 2]),
-            points,
-            tuple(spreads(points, s.pose_scale, s.pose_rotation, s.model_spread, s.pose_boxes)),
-            s.tau or s.features,
-            s.peak_radius,
-            s.c_threshold + 1,
-        )
+        if not self.settings.complexity:
+            recalled, alphas = self.object_model(label), features(self.settings.plain_edges)
+            return self.sparse([alphas[alpha].arrangement for alpha in recalled[:, 2]], recalled[:, :2])
+        on = self.cued(label).probe("M")[0]
+        used = on.any(axis=(2, 3))
+        points = grid_points(self.framing.grid, self.settings.model_stride)
+        return self.sparse([primed_arrangements.arrangement(each) for each in on[used]], points[used])
 
     def scan(self, image: ImageSource) -> Scan:
         """The image at all the scales that `detect` searches."""

@@ -16,6 +16,7 @@ class Settings:
 
     grid: int = 32  # the side of the reference grid G; long objects get a grid of the same area
     upright: bool | None = None  # remove slant from isolated images; None does so if the training images gain by it
+    span: float = 0.42  # of the grid's side, for the longer extent of the three anchors
 
     # E, C and F
     edge_tests: int = 5
@@ -64,9 +65,12 @@ class Settings:
     stretch: float = 0.1
     shear: float = 0.07
     bend: float = 0.5
+    lighting: float = 0  # how much the light, focus and noise of a photograph change
+    mirror: bool | None = False  # show photographs mirrored too; None does so if the objects are symmetric
 
     # M, and learning in A -> M
     features: int = 64  # n
+    complexity: int | None = None  # n_r of arrangements that M primes in C; None uses the fixed pairs of F
     selection: Literal["strongest", "random"] = "strongest"
     model_stride: int = 2
     model_spread: int = 3  # the side of the region of F that drives a unit of M
@@ -86,6 +90,7 @@ class Settings:
     pose_boxes: bool = True  # B_z is the box around the pose range
     tau: int | None = None  # None learns it from `miss_rate`
     miss_rate: float = 0.004
+    candidate_rate: float = 0  # tau is lowered while S selects at most this share of the pixels of scenery
     peak_radius: int = 1  # only local maxima of S are gated
 
     # Scenes
@@ -102,12 +107,20 @@ class Settings:
         for name, (low, high) in _WHOLE.items():
             if (value := getattr(self, name)) is not None:
                 require_whole(name, value, low, getattr(self, high) if isinstance(high, str) else high)
-        for name in ("wa_share", "am_share", "chance"):
+        for name in ("span", "wa_share", "am_share", "chance"):
             require_share(name, getattr(self, name))
-        for name in ("pose_scale", "pose_rotation", "miss_rate", "overlap", "m_threshold", "cluster_overlap"):
+        for name in (
+            "pose_scale",
+            "pose_rotation",
+            "miss_rate",
+            "candidate_rate",
+            "overlap",
+            "m_threshold",
+            "cluster_overlap",
+        ):
             if not 0 <= getattr(self, name) < 1:
                 raise SettingError(f"{name} must be at least 0 and below 1, not {getattr(self, name)}")
-        for name in ("shift", "rotation", "scale", "stretch", "shear", "bend", "negatives"):
+        for name in ("shift", "rotation", "scale", "stretch", "shear", "bend", "lighting", "negatives"):
             if getattr(self, name) < 0:
                 raise SettingError(f"{name} must be at least 0, not {getattr(self, name)}")
         if not 0 < self.wedge_angle <= 360:
@@ -151,6 +164,7 @@ _WHOLE: dict[str, tuple[int, int | str | None]] = {
     **dict.fromkeys(("am_potentiation", "am_depression"), (0, "am_top")),
     **dict.fromkeys(("c_threshold", "peak_radius", "rounds", "clutter", "halvings"), (0, None)),
     "features": (1, None),
+    "complexity": (1, 16),
     "tau": (1, None),
 }
 
@@ -214,28 +228,46 @@ TUNED_DETECTOR = replace(TUNED, upright=False, shift=1.5, negatives=1, clutter=2
 # Photographs have faint edges everywhere, and far more windows that could be mistaken for the object.
 TUNED_FOR_PHOTOGRAPHS = replace(
     TUNED_DETECTOR,
-    edge_tests=6,
-    edge_contrast=7,
-    spread=4,
+    edge_tests=5,
+    edge_contrast=4,
+    spread=2,
+    all_units=128,
     margin=60,
     depression_margin=60,
     presentations=60_000,
-    most_passes=200,
-    features=80,
-    pose_scale=0.05,
-    pose_rotation=0.05,
+    most_passes=500,
+    shift=1,
+    rotation=0.17,
+    scale=0.12,
+    bend=0.3,
+    lighting=0.5,
+    mirror=None,
+    features=96,
+    complexity=3,
+    model_stride=1,
+    pose_scale=0,
+    pose_rotation=0,
     miss_rate=0.02,
-    negatives=2,
-    threshold=0.9,
+    candidate_rate=0.0005,
+    negatives=1.5,
+    rounds=5,
 )
+
+# Registered examples line up well enough for a smaller grid, which finds smaller objects.
+TUNED_FOR_ANCHORS = replace(TUNED_FOR_PHOTOGRAPHS, grid=24, span=0.48)
 
 # In overlapping subsets a unit would learn the average of several object models.
 BOOK_DETECTOR = replace(BOOK, overlap=0)
 
-# By job: a classifier, a detector of figures on a plain ground, and a detector for photographs.
+# By job: a classifier, a detector of figures on a plain ground, and detectors for photographs, cropped or with anchors.
 PRESETS = {
-    "tuned": {"classifier": TUNED, "detector": TUNED_DETECTOR, "photographs": TUNED_FOR_PHOTOGRAPHS},
-    "book": {"classifier": BOOK, "detector": BOOK_DETECTOR, "photographs": BOOK_DETECTOR},
+    "tuned": {
+        "classifier": TUNED,
+        "detector": TUNED_DETECTOR,
+        "photographs": TUNED_FOR_PHOTOGRAPHS,
+        "anchors": TUNED_FOR_ANCHORS,
+    },
+    "book": {"classifier": BOOK, **dict.fromkeys(("detector", "photographs", "anchors"), BOOK_DETECTOR)},
 }
 
 

@@ -4,19 +4,18 @@ import numpy as np
 
 from neuronet.engine import Broadcast, Maps, Network, Window
 from neuronet.layers.presets import Settings
-from neuronet.vision.regions import spreads
+from neuronet.vision import regions
 
 
-def regions(settings: Settings, points: np.ndarray) -> list[np.ndarray]:
-    """B_z - z for each location z: where the range of poses takes it (equation 8.1)."""
-    flat = points.reshape(-1, 2)
+def spreads(settings: Settings, points: np.ndarray) -> list[np.ndarray]:
+    """B_z for each location z (equation 8.1)."""
     # A feature was learned anywhere in the region that drives its unit of M, so it is sought there too.
-    each = spreads(flat, settings.pose_scale, settings.pose_rotation, settings.model_spread, settings.pose_boxes)
-    return [region - z for region, z in zip(each, flat, strict=True)]
+    pose = settings.pose_scale, settings.pose_rotation
+    return regions.spreads(points.reshape(-1, 2), *pose, settings.model_spread, settings.pose_boxes)
 
 
 def add(network: Network, settings: Settings, points: np.ndarray) -> None:
-    window = Window(points, regions(settings, points))
+    window = Window(points, [b - z for b, z in zip(spreads(settings, points), points.reshape(-1, 2), strict=True)])
     # No region can reach the threshold alone. Priming brings a unit just to it, so that one feature is enough.
     theta = max(map(len, window.regions))
     network.add("Q", Maps(network["M"].shape, threshold=theta))

@@ -19,7 +19,11 @@ def reference_points(anchors: np.ndarray, names: Sequence[str], side: int, span:
     for name, each in zip(names, centred, strict=True):
         if not np.isfinite(each).all() or np.linalg.matrix_rank(each, rtol=1e-3) < 2:
             raise DataError(f"{name}: its three anchors lie on one line")
-    shape = (centred / np.ptp(anchors, axis=1).max(axis=1)[:, None, None]).mean(axis=0)
+    # As complex numbers, each triangle is turned and scaled onto their median; the objects need not be upright.
+    points = centred @ (1, 1j)
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    turns = points.conj() @ (np.median(points.real, axis=0) + 1j * np.median(points.imag, axis=0))
+    shape = (points * np.exp(1j * np.angle(turns))[:, None]).mean(axis=0).view(np.float64).reshape(3, 2)
     return shape * span * side / np.ptp(shape, axis=0).max() + (side - 1) / 2
 
 

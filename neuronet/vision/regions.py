@@ -37,6 +37,12 @@ def wedges(radius: int = 4, count: int = 16) -> list[np.ndarray]:
     return [wedge(2 * np.pi * k / count, np.pi / count, radius) for k in range(count)]
 
 
+def tiles(side: int) -> list[np.ndarray]:
+    """In place of the wedges, 16 boxes that tile a square around the origin."""
+    corners = range(-2 * side, 2 * side, side)
+    return [rectangle(top, left, top + side - 1, left + side - 1) for top in corners for left in corners]
+
+
 def pair_boxes(distance: int, side: int) -> list[np.ndarray]:
     """The four regions of the two-edge arrangements, as boxes (section 12.3)."""
     return [box(side, (distance * down, distance * right)) for down, right in DIRECTIONS]

@@ -14,8 +14,8 @@ from neuronet.data.scenes import scatter
 from neuronet.data.symbols import NAMES
 from neuronet.errors import DataError, SettingError
 from neuronet.layers.detector_learning import learn_object_models
+from neuronet.layers.plain_windows import PlainWindows
 from neuronet.layers.presets import preset
-from neuronet.layers.scene_windows import SceneWindows
 from neuronet.vision.examples import Examples, learn_framing
 from neuronet.vision.scoring import match
 
@@ -101,7 +101,7 @@ def test_evoking_a_class_recalls_its_own_model_among_293():
     model = neuronet.Model(settings, NAMES, learn_framing(data.images, settings.grid))
     classes = np.repeat(np.arange(293), 16)
     examples = Examples.framed(model.framing, data.images, classes)
-    learn_object_models(model, SceneWindows(model, examples, None, np.random.default_rng(0)))
+    learn_object_models(model, PlainWindows(model, examples, None, np.random.default_rng(0)))
     simulator = model.simulator()
     simulator.clamp("A", model.patterns(np.arange(293)))
     recalled = simulator.probe("M")[...].reshape(293, -1)

@@ -1,0 +1,87 @@
+"""The windows for objects in photographs: relit copies of them, and what S selects in sheets of scenery."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from neuronet.layers.model import Model
+from neuronet.layers.scene_windows import SceneWindows
+from neuronet.progress import progress
+from neuronet.vision.examples import Examples
+from neuronet.vision.framing import Images
+from neuronet.vision.lighting import relit
+from neuronet.vision.mosaics import mosaic, scraps
+from neuronet.vision.photographs import inside_grid
+from neuronet.vision.pyramid import pyramid, scale_range
+from neuronet.vision.symmetry import MIRRORED, SIDEWAYS, UPSIDE_DOWN, likeness
+
+_SHEET = 768
+_SYMMETRIC = 0.8  # the likeness beyond which an object is taken to look the same when turned
+_OWN_SHARE = 0.25  # of the sheets, for those made of the training images when there are backgrounds
+_CUT_OFF = 0.15  # the share of the objects that the image's border cuts
+# The limits of one round against false detections.
+_MINED_SHEETS = 60
+_MINED_WINDOWS = 40_000
+_FALSE_KEPT = 5000
+
+
+class PhotoWindows(SceneWindows):
+    """`originals` are the images that the examples came from. Turned so that they show no object, they are scenery."""
+
+    margin, misplaced_share, false_share = 7, 0.1, 0.6
+
+    def __init__(
+        self, model: Model, examples: Examples, originals: Images, backgrounds: Images, random: np.random.Generator
+    ) -> None:
+        super().__init__(model, examples, random)
+        self._mirror = self.settings.mirror
+        if self._mirror is None:
+            self._mirror = bool(likeness(examples, MIRRORED, random).diagonal().min() > _SYMMETRIC)
+        turns = [turn for turn in (UPSIDE_DOWN, SIDEWAYS) if likeness(examples, turn, random).max() < _SYMMETRIC]
+        pieces = scraps(inside_grid(examples), 2000, random)
+        self._own = [pieces, *([turn(image) for image in originals] for turn in turns)]
+        self._given = backgrounds
+
+        sheets = [level for _ in range(8) for level in self.scenery(random, 256)]
+        sizes = np.array([level.shape for level in sheets])
+        which = random.choice(len(sheets), 10_000, p=sizes.prod(axis=1) / sizes.prod(axis=1).sum())
+        self.bank = self.cut(sheets, np.column_stack([which, random.integers(sizes[which])]))
+
+    def scenery(self, random: np.random.Generator, side: int = _SHEET) -> list[np.ndarray]:
+        """A new sheet that holds no object, at the scales of a search."""
+        zoom = random.uniform(1, 2) if random.random() < 0.3 else 1
+        if not len(self._given) or random.random() < _OWN_SHARE:
+            sheet = mosaic(self._own[random.integers(len(self._own))], round(side / zoom), random)
+        else:
+            sheet = mosaic(self._given, round(side / zoom), random)
+            sheet = (sheet, sheet, sheet[::-1], sheet.T, 255 - sheet)[random.integers(5)]
+        return pyramid(np.ascontiguousarray(sheet), scale_range(zoom, zoom / 8, self.settings.scale_step))
+
+    def centred(self, which: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        jitter = replace(self.settings.jitter, shift=0.5)  # an object lies between the pixels
+        return self.dressed(self.examples.jittered(which, jitter, random, self.margin), random)
+
+    def dressed(self, windows: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        if self._mirror:
+            mirrored = random.random(len(windows)) < 0.5
+            windows[mirrored] = windows[mirrored, :, ::-1]
+        windows = relit(windows, self.settings.lighting, random)
+        # Beyond the border of an image there are no edges, as there are none among repeated pixels.
+        for window in (windows[k] for k in np.flatnonzero(random.random(len(windows)) < _CUT_OFF)):
+            view = np.rot90(window, random.integers(4))
+            depth = self.margin + int(random.uniform(0, 0.2) * (len(view) - 2 * self.margin))
+            view[:depth] = view[depth]
+        return windows
+
+    def find_false(self, model: Model) -> None:
+        found, scores, gated, random = [], [], 0, self._random
+        for _ in progress(range(_MINED_SHEETS), "Finding false detections"):
+            levels = self.scenery(random)
+            places, named = model.search(levels, [model.labels[random.integers(len(model.labels))]])
+            best = np.argsort(-named.scores, kind="stable")[: len(places) // 3 + 1]
+            found.append(self.cut(levels, places[best]))
+            scores.append(named.scores[best])
+            if (gated := gated + len(places)) > _MINED_WINDOWS:
+                break
+        worst = np.argsort(-np.concatenate(scores), kind="stable")[:_FALSE_KEPT]
+        self.false = np.concatenate([self.false, np.concatenate(found)[worst]])

@@ -1,0 +1,65 @@
+"""What the shipped `faces` model learns from. The CMU+MIT sets A and B are its test, and are not here."""
+
+import warnings
+
+import numpy as np
+from PIL import Image
+
+from neuronet.data.collections import cmu_mit, collection
+from neuronet.data.folders import read_folder
+from neuronet.data.images import load_image, load_images
+from neuronet.data.record import Dataset
+
+_AROUND = 3  # how far an upright crop reaches from a face, in distances between its eyes
+# Each of these people is seen once, and those of ORL and Caltech ten times or more.
+_ROTATED_COPIES = 3
+# The folders of images without a human face, and the step at which they are taken.
+_BACKGROUNDS = (
+    ("bsds500", "BSDS500/data/images/train", 1),
+    ("caltech", "background", 1),
+    ("caltech", "leaves", 6),
+    ("caltech", "motorbikes_side", 6),
+    ("weizmann", "cows", 2),
+    ("weizmann", "planes", 4),
+    ("coil-20", "coil-20-proc", 12),
+)
+
+
+def upright_crop(image: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The surroundings of a face, turned to level its eyes, and its anchors there."""
+    across, centre = anchors[1] - anchors[0], anchors.mean(axis=0)
+    reach = int(_AROUND * np.linalg.norm(across))
+    cos, sin = across / np.linalg.norm(across)
+    turn = np.array([[cos, -sin], [sin, cos]])
+    # Pillow counts from pixel corners, and would fill with black beyond the border.
+    corner = centre + 0.5 + 2 * reach - turn @ (reach + 0.5, reach + 0.5)
+    crop = Image.fromarray(np.pad(image, 2 * reach, "edge")).transform(
+        (2 * reach, 2 * reach),
+        Image.Transform.AFFINE,
+        np.column_stack([turn, corner]).ravel().tolist(),
+        Image.Resampling.BICUBIC,
+    )
+    return np.array(crop), (anchors - centre) @ turn + reach
+
+
+def face_examples() -> Dataset:
+    """The ORL and Caltech faces, whose anchors are model-labelled, and the CMU rotated set, turned upright."""
+    faces = []
+    for folder in (collection("orl-faces"), collection("caltech") / "faces"):
+        with warnings.catch_warnings(action="ignore"):  # a few images have no anchors
+            some = read_folder(folder, "train")
+        faces += zip(some.names, some.images, [] if some.anchors is None else some.anchors, strict=False)
+    for path, truth in cmu_mit("rotated").items():
+        image = load_image(path)
+        faces += [(str(path), *upright_crop(image, each)) for each in truth.places] * _ROTATED_COPIES
+    names, images, anchors = zip(*faces, strict=True)
+    return Dataset(list(images), np.full(len(names), "face"), names, np.array(anchors))
+
+
+def backgrounds() -> Dataset:
+    paths = [
+        path
+        for name, folder, step in _BACKGROUNDS
+        for path in sorted((collection(name) / folder).glob("*.[jp][pgn][gm]"))[::step]
+    ]
+    return Dataset(load_images(paths), None, list(map(str, paths)))
