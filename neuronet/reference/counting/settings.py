@@ -14,9 +14,9 @@ class Settings:
     """The defaults are the preset `tuned`."""
 
     # The reference grid and the edges.
-    grid: int = 32  # its side; a long object gets a grid of about the same area
+    grid: int | None = None  # its side, or that of a square of its area; none is 32, or 40 for crops of photographs
     span: float = 0.42  # the share of that side which the anchors cover
-    edge_tests: int = 5
+    edge_tests: int = 6
     edge_contrast: int = 5
 
     # Training the features (algorithm 6.4).
@@ -49,8 +49,8 @@ class Settings:
     pose_shift: int = 1  # translations tried, each way
 
     # The two thresholds.
-    miss_rate: float = 0.02  # r
-    ceiling: float = 0.75  # a learned threshold asks for at most this share of the features, to allow for occlusion
+    miss_rate: float = 0.01  # r
+    ceiling: float = 0.65  # a learned threshold asks for at most this share of the features, to allow for occlusion
     near: int = 3  # D, in rows and columns
     copies: int = 4000  # perturbed copies make up this number of views, for the thresholds and the final classifier
     tau: int | None = None
@@ -74,7 +74,7 @@ class Settings:
             if (value := getattr(self, name)) is not None and not low <= value <= high:
                 limits = f"at least {low}" if high == inf else f"from {low} to {high}"
                 raise SettingError(f"{name} must be {limits}, not {value!r}")
-        if self.grid % 2 or not self.neighbourhood % 2:
+        if (self.grid or 0) % 2 or not self.neighbourhood % 2:
             raise SettingError(f"grid must be even and neighbourhood odd, not {self.grid} and {self.neighbourhood}")
 
 
@@ -96,7 +96,7 @@ _LIMITS = {
 PRESETS = {
     "tuned": Settings(),
     "book": Settings(
-        edge_tests=6,
+        grid=32,
         edge_contrast=7,
         examples=32,
         features=20,

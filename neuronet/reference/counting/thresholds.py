@@ -10,8 +10,14 @@ from neuronet.reference.counting.voting import candidate_centres, count_map
 
 
 def highest_threshold(counts: np.ndarray, miss_rate: float, most: float) -> int:
-    """The largest that at least (1 - r) T of the T counts reach, from 1 to `most`."""
-    return max(int(min(np.sort(counts)[int(miss_rate * len(counts) + 1e-9)], most)), 1)
+    """The largest that at least (1 - r) T of the T counts reach, from 1 to `most`.
+
+    If too many are 0, and so missed at any threshold, the rate applies to the rest.
+    """
+    for some in (counts, counts[counts > 0]):
+        if len(some) and (reached := np.sort(some)[int(miss_rate * len(some) + 1e-9)]):
+            return max(int(min(reached, most)), 1)
+    return max(int(most), 1)
 
 
 def best_near_centre(views: Views, pixels: np.ndarray, counts: np.ndarray, near: int) -> np.ndarray:

@@ -13,6 +13,7 @@ from neuronet.vision.examples import Examples, learn_framing
 from neuronet.vision.framing import Framing
 from neuronet.vision.warp import Jitter, compose, warp
 
+_SIDE, _SIDE_OF_PHOTOGRAPHS = 32, 40  # a crop from a photograph has ground around its object
 _TOO_SMALL = 0.9  # an example below this share of the grid's size is enlarged
 
 
@@ -29,13 +30,15 @@ def _margin(grid: tuple[int, int]) -> int:
 def examples_of(data: Dataset, classes: np.ndarray, settings: Settings) -> tuple[Examples, Framing, np.ndarray | None]:
     """The images with the grid in their middle, the framing, and the reference points if the data has anchors."""
     if data.anchors is None:
-        framing = learn_framing(data.images, settings.grid)
+        framing = learn_framing(data.images, settings.grid or _SIDE)
+        if settings.grid is None and framing.ground is None:
+            framing = learn_framing(data.images, _SIDE_OF_PHOTOGRAPHS)
         margin = _margin(framing.grid)
         crops = Examples.framed(framing, data.images, classes)
         stack = np.pad(crops.images, [(0, 0), (margin, margin), (margin, margin)], "edge")
         return Examples(stack, classes, crops.maps + np.array([0, 0, margin]), framing.grid), framing, None
 
-    grid = (settings.grid, settings.grid)
+    grid = (settings.grid or _SIDE, settings.grid or _SIDE)
     reference, side = reference_points(data.anchors, data.names, grid[0], settings.span), grid[0] + 2 * _margin(grid)
     stack, maps = np.empty((len(data), side, side), np.uint8), np.empty((len(data), 2, 3))
     for k, image in enumerate(data.images):
