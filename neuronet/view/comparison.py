@@ -12,8 +12,8 @@ from neuronet.view.style import VERMILION, figure
 from neuronet.vision.detections import Detection
 from neuronet.vision.scoring import Scores
 
-_ACROSS = 3
-_BOXES = 200  # the best ones of each detector
+_ACROSS = 4
+_BOXES, _CAPTIONS = 200, 5  # the best ones of each detector
 
 
 class CountWindow(NamedTuple):
@@ -83,7 +83,8 @@ def plot_comparison(
     counts.suptitle(title, fontsize=11, parse_math=False)
     _plot_counts(counts, window)
     for number, (name, some) in enumerate(detections.items(), 1):
-        ax = plot_detections(image, some[:_BOXES], found.add_subplot(rows, min(len(detections), _ACROSS), number))
+        ax = found.add_subplot(rows, min(len(detections), _ACROSS), number)
+        plot_detections(image, some[:_BOXES], ax, _CAPTIONS)
         ax.set_title(f"{short(name)}: {len(some):,} found", fontsize=10, parse_math=False)
     _plot_figures(figures, seconds, scores)
     return plot

@@ -23,13 +23,13 @@ def _caption(detection: Detection) -> str:
     return f"{' '.join(detection.label.split())} {detection.score:.2f}"
 
 
-def _best(detections: Sequence[Detection]) -> list[Detection]:
+def _best(detections: Sequence[Detection], count: int = CAPTIONED) -> list[Detection]:
     """Those that get a caption, the best last so that it lies on top."""
-    return sorted(detections, key=lambda each: each.score)[-CAPTIONED:]
+    return sorted(detections, key=lambda each: each.score)[max(len(detections) - count, 0) :]
 
 
-def plot_detections(image: ImageSource, detections: Sequence[Detection], ax: Axes) -> Axes:
-    """Show the image in grey, with a box, the anchors, a label and a score for each detection."""
+def plot_detections(image: ImageSource, detections: Sequence[Detection], ax: Axes, captioned: int = CAPTIONED) -> Axes:
+    """Show the image in grey, with the box and anchors of each detection, and the label and score of the best ones."""
     pixels = load_image(image)
     (rows, columns), small = pixels.shape, Image.fromarray(pixels).reduce(-(-max(pixels.shape) // _PLOTTED_SIDE))
     ax.imshow(np.asarray(small), cmap="gray", vmin=0, vmax=255, extent=(-0.5, columns - 0.5, rows - 0.5, -0.5))
@@ -39,7 +39,7 @@ def plot_detections(image: ImageSource, detections: Sequence[Detection], ax: Axe
         ax.add_patch(Rectangle((each.x - 0.5, each.y - 0.5), each.width, each.height, fill=False, color=ORANGE, lw=1.5))
     points = np.reshape([point for each in detections for point in each.anchors], (-1, 2))
     ax.plot(*points.T, ".", ms=4, mew=0, color=SKY)
-    for each in _best(detections):
+    for each in _best(detections, captioned):
         ax.text(
             max(each.x, 0) - 0.5,
             max(each.y, 0) - 0.5,

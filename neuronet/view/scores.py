@@ -24,14 +24,14 @@ def short(name: str, most: int = 28) -> str:
     return name if len(name) <= most else f"...{name[3 - most :]}"
 
 
-def _steps(ax: Axes, curves: Mapping[str, tuple[np.ndarray, np.ndarray]], where: str, corner: str) -> None:
+def _steps(ax: Axes, curves: Mapping[str, tuple[np.ndarray, np.ndarray]], where: str) -> None:
     # Steps, because a slope between two points would claim results that no threshold gives.
     lines = [
         ax.plot(*curves[name], dashes, drawstyle=f"steps-{where}", color=colour)[0]
         for (name, colour), dashes in zip(colours(curves).items(), cycle(_DASHES), strict=False)
     ]
     names = [short(name, 40) for name in curves]
-    for text in ax.legend(lines, names, loc=corner, fontsize=8).get_texts():  # type: ignore[call-overload]
+    for text in ax.legend(lines, names, loc="best", fontsize=8).get_texts():
         text.set_parse_math(False)
     ax.grid(alpha=0.25)
 
@@ -42,7 +42,7 @@ def plot_precision_recall(scores: Mapping[str, Scores], ax: Axes) -> Axes:
         name: (np.r_[0 * each.recall[:1], each.recall], np.r_[each.precision[:1], each.precision])
         for name, each in scores.items()
     }
-    _steps(ax, curves, "pre", "lower left")
+    _steps(ax, curves, "pre")
     ax.set(xlabel="recall", ylabel="precision", xlim=(0, 1.02), ylim=(0, 1.02))
     return ax
 
@@ -54,7 +54,7 @@ def plot_roc(scores: Mapping[str, Scores], ax: Axes, most_false: int | None = No
         name: (np.r_[0, each.false, each.false.max(initial=limit)], np.r_[0, each.recall, each.recall.max(initial=0)])
         for name, each in scores.items()
     }
-    _steps(ax, curves, "post", "lower right")
+    _steps(ax, curves, "post")
     ax.set(xlabel="false detections", ylabel="recall", xlim=(-limit / 100, limit), ylim=(0, 1.02))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     return ax

@@ -12,6 +12,7 @@ from neuronet.errors import DataError, SettingError
 from neuronet.experiments import compare_counts, methods
 from neuronet.experiments.cli import main
 from neuronet.reference.counting import CountingDetector, count_map
+from neuronet.vision.scoring import match
 
 FORMATS = Path(__file__).parents[1] / "layers/formats"
 NAMES = ["4", "beta"]
@@ -124,12 +125,16 @@ def test_what_does_not_pair_up_is_refused(counting, scene):
         neuronet.converted(counting, "trees")
 
 
-def test_the_command_s_json(command):
+def test_the_command_s_json(command, scene):
     result = command("compare counting.model scene.png --against counting.model --truth truth.csv --json")
     assert result["identical"] is True and not Path("runs").exists()
     assert result["images"][0]["detections"]["counting"] == command("detect counting.model scene.png --json")
     assert [each["name"] for each in result["detectors"]] == ["network", "counting", "counting.model"]
-    assert all(each["scores"]["recall"] == 1 and each["seconds"] > 0 for each in result["detectors"])
+    for each in result["detectors"]:
+        found = [neuronet.Detection(**record) for record in result["images"][0]["detections"][each["name"]]]
+        hits = match(found, NAMES, scene.boxes)
+        assert (each["scores"]["found"], each["scores"]["false"]) == (sum(hits), sum(~hits)) and each["seconds"] > 0
+    assert result["detectors"][1]["scores"]["recall"] == 1
 
 
 def test_the_command_s_table_and_a_figure_that_replaces_nothing(command):
