@@ -28,6 +28,12 @@ EXPERIMENTS = {
     "synapse-theory": ("Which synapses end up enabled, by theory and in the simulation", "equations 11.5, 11.7, 11.9"),
     "classification-rates": ("Rates on digits and on 293 symbols, with and without boosting", "section 11.4"),
     "digit-scenes": ("Primed detection and off-centre recognition of digits in scenes", "figures 11.9 and 11.10"),
+    "candidate-density": ("Thresholds and false positives by the complexity of the features", "table 8.1"),
+    "hough-stages": ("The count map of the face model as its features vote", "figure 8.3"),
+    "script-e": ("A script E, learned from one prototype, among other symbols", "figures 8.10 and 8.11"),
+    "object-views": ("A 3D object, learned from one view, at other angles", "figures 8.13 and 8.14"),
+    "brain-slices": ("Instantiations of a model with 100 features in MRI slices", "figures 8.15 and 8.16"),
+    "faces-and-cars": ("The network, the counting detector and OpenCV on real photographs", "section 8.5"),
 }
 
 

@@ -43,8 +43,8 @@ def edge_pieces(images: list[np.ndarray], edges: Edges, side: int, random: np.ra
     return pieces([edges.codes(image) for image in chosen], 8000, side, random)
 
 
-def stand_ins(examples: Examples, random: np.random.Generator) -> list[np.ndarray]:
-    """Mosaics of turned pieces of the examples, and of whole ones upside down unless they then look the same."""
+def stand_ins(examples: Examples, c: int, random: np.random.Generator) -> list[np.ndarray]:
+    """Mosaics of turned pieces of the examples, and of those of class c upside down, unless they then look alike."""
     (rows, columns), sheets = examples.grid, []
     margin = (examples.images.shape[1] - rows) // 2
     crops = examples.images[:, margin : margin + rows, margin : margin + columns]
@@ -54,11 +54,10 @@ def stand_ins(examples: Examples, random: np.random.Generator) -> list[np.ndarra
         turned = [np.rot90(some, k, (1, 2)) for k, some in enumerate(np.array_split(cut, 4))]
         sheets.append(mosaic(random.permutation(np.concatenate(turned))))
 
-    unlike = [c for c in np.unique(examples.classes) if not _is_symmetric(crops[examples.classes == c].mean(axis=0))]
-    if unlike:
-        which = np.flatnonzero(np.isin(examples.classes, unlike))
+    own = crops[examples.classes == c]  # another class upside down may be this one
+    if not _is_symmetric(own.mean(axis=0)):
         count = _SHEET_SIDE**2 // (rows * columns) + 1
-        sheets += [mosaic(crops[random.choice(which, count), ::-1]) for _ in range(_SHEETS)]
+        sheets += [mosaic(own[random.integers(len(own), size=count), ::-1]) for _ in range(_SHEETS)]
     return sheets
 
 

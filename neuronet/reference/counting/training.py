@@ -171,14 +171,13 @@ def train_counting_detector(
             "give more, or raise the setting examples"
         )
     examples, framing, anchors = examples_of(crops, classes, settings)
-    if background is None:
-        empty = backgrounds.stand_ins(examples, np.random.default_rng([seed, 0]))
-    else:
-        empty = backgrounds.gathered([framing.polarity(each) for each in dataset(background).images], framing.grid)
+    images = [] if background is None else [framing.polarity(each) for each in dataset(background).images]
+    given = backgrounds.gathered(images, framing.grid)
 
     models, copies = {}, max(settings.copies // len(names), min(settings.copies, 400))
     for c, label in progress(list(enumerate(names.tolist())), "Learning object models"):
-        random, members = np.random.default_rng([seed, 1, *label.encode()]), np.flatnonzero(classes == c)
+        random, members = np.random.default_rng([seed, *label.encode()]), np.flatnonzero(classes == c)
+        empty = given or backgrounds.stand_ins(examples, c, random)
         taught, held = _split(members)
         taught = _some(taught, max(settings.examples, _MOST_EXAMPLES), random)
         views = Views.of(examples, taught, settings.examples, settings, random)
