@@ -50,7 +50,7 @@ class Settings:
 
     # The two thresholds.
     miss_rate: float = 0.01  # r
-    ceiling: float = 0.65  # a learned threshold asks for at most this share of the features, to allow for occlusion
+    ceiling: float = 0.5  # a learned threshold asks for at most this share of the features, to allow for occlusion
     near: int = 3  # D, in rows and columns
     copies: int = 4000  # perturbed copies make up this number of views, for the thresholds and the final classifier
     tau: int | None = None

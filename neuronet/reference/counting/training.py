@@ -1,38 +1,30 @@
 """Training a counting detector, in the order of section 12.6: features, thresholds, and the final classifier."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from neuronet.data.clutter import add_clutter
 from neuronet.data.datasets import Data, dataset
 from neuronet.errors import DataError, SettingError, require_whole
 from neuronet.progress import progress
 from neuronet.reference.counting import backgrounds, final
 from neuronet.reference.counting.detector import CountingDetector
+from neuronet.reference.counting.false_positives import cluttered, rivals, some, with_classifier
 from neuronet.reference.counting.greedy import Choice, Greedy, spaced
 from neuronet.reference.counting.poses import Template
 from neuronet.reference.counting.search import ObjectModel
 from neuronet.reference.counting.settings import Settings
 from neuronet.reference.counting.settings import preset as preset_settings
-from neuronet.reference.counting.thresholds import true_hits, with_thresholds
-from neuronet.reference.counting.views import Views, examples_of, mosaic
+from neuronet.reference.counting.thresholds import with_thresholds
+from neuronet.reference.counting.views import Views, examples_of
 from neuronet.vision.edges import Edges
-from neuronet.vision.examples import Examples
-from neuronet.vision.framing import Framing
-from neuronet.vision.pyramid import pyramid
 from neuronet.vision.regions import spreads, wedges
-from neuronet.vision.search import Scales, Scan
 from neuronet.vision.sparse import SparseModel
 
 _FEWEST_VIEWS = 4  # below this a frequency says nothing
 _MOST_EXAMPLES = 2000  # for the features, unless `examples` asks for more
 _RUN = 10  # examples are held out in runs, since neighbours in a folder are often of one person
-_SEARCHED = 10_000  # pixels of background in one round, for each view of the object
-_WORRYING = 0.05  # the score from which a false detection is kept
-_OFF_OBJECT = 0.2  # of the grid's side: a hit further from the centre is false
 
 
 def _split(members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -71,61 +63,6 @@ def _features(
     slack = tuple(spreads(first.points, s.pose_scale, s.pose_rotation, s.slack, False))
     sparse = SparseModel(edges, regions, first.features, first.points, slack, 1, s.peak_radius)
     return ObjectModel(s, views.grid, sparse, second)
-
-
-def _cluttered(views: Views, framing: Framing, random: np.random.Generator) -> Views:
-    """Half of the figures on a plain ground get pieces of the others, or a blank surround would become a cue."""
-    if framing.ground is None:
-        return views
-    flip = np.uint8(0 if framing.ink > framing.ground else 255)  # clutter is light on dark
-    images, half = views.images ^ flip, len(views) // 2
-    add_clutter(images[half:], images.copy(), random.integers(len(views), size=(len(views) - half, 8)), 6, random)
-    return replace(views, images=images ^ flip)
-
-
-def _some(rows: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
-    return rows[random.permutation(len(rows))[:count]]
-
-
-def _with_classifier(
-    model: ObjectModel,
-    estimator: Any,
-    views: Views,
-    rivals: list[np.ndarray],
-    background: list[np.ndarray],
-    random: np.random.Generator,
-) -> ObjectModel:
-    """Each round adds the false detections that the last classifier likes best. With none at all, none is needed."""
-    settings, unframed = model.settings, Framing(model.grid, model.grid)
-    hits = model.hits([views.sheet], -np.inf, edges=True)
-    true = true_hits(views, hits, settings.near).edges
-    if not len(true):
-        raise DataError("steps I and II find none of the examples; lower tau or tau_a")
-    astray = (abs(views.whose(hits.centres)[1]) > np.maximum(_OFF_OBJECT * np.array(model.grid), settings.near)).any(1)
-    false, scales = _some(hits.edges[astray], len(true) // 2, random), Scales(step=settings.scale_step)
-    most = max(len(views), 1000)
-    for _ in progress(range(settings.rounds), "Learning from false detections"):
-        found, pixels = [model.hits(rivals, _WORRYING, edges=True)], 0
-        for number in random.permutation(len(background)):
-            levels = Scan(background[number], unframed, scales).levels
-            found.append(model.hits(levels, _WORRYING, edges=True))
-            pixels += sum(level.size for level in levels)
-            if pixels > _SEARCHED * most or sum(map(len, found[1:])) > 8 * most:
-                break
-        edges, scores = np.concatenate([h.edges for h in found]), np.concatenate([h.scores for h in found])
-        worst = _some(edges, most, random) if model.classifier is None else edges[np.argsort(-scores, kind="stable")]
-        false = np.concatenate([false, worst[:most]])
-        if len(false):
-            model = replace(model, classifier=final.fitted(estimator, true, false))
-    return model
-
-
-def _rivals(examples: Examples, c: int, views: Views, random: np.random.Generator) -> list[np.ndarray]:
-    """What else must not be detected: the object at quite another size, and the other classes."""
-    count = min(len(views) // 8 + 1, 400)
-    sheets = pyramid(mosaic(_some(views.images, count, random)), [1.8, 0.55])
-    others = _some(np.flatnonzero(examples.classes != c), 4 * count, random)
-    return [*sheets, mosaic(examples.images[others])] if len(others) else sheets
 
 
 def train_counting_detector(
@@ -179,14 +116,14 @@ def train_counting_detector(
         random, members = np.random.default_rng([seed, *label.encode()]), np.flatnonzero(classes == c)
         empty = given or backgrounds.stand_ins(examples, c, random)
         taught, held = _split(members)
-        taught = _some(taught, max(settings.examples, _MOST_EXAMPLES), random)
+        taught = some(taught, max(settings.examples, _MOST_EXAMPLES), random)
         views = Views.of(examples, taught, settings.examples, settings, random)
         model = _features(label, views, empty, settings, random)
-        views = Views.of(examples, _some(held, _MOST_EXAMPLES, random), copies // 4, settings, random)
+        views = Views.of(examples, some(held, _MOST_EXAMPLES, random), copies // 4, settings, random)
         model = with_thresholds(model, views)
         if settings.final:
-            views = Views.of(examples, _some(members, max(copies, _MOST_EXAMPLES), random), copies, settings, random)
-            rivals = _rivals(examples, c, views, random)
-            model = _with_classifier(model, estimator, _cluttered(views, framing, random), rivals, empty, random)
+            views = Views.of(examples, some(members, max(copies, _MOST_EXAMPLES), random), copies, settings, random)
+            others = rivals(examples, c, views, random)
+            model = with_classifier(model, estimator, cluttered(views, framing, random), others, empty, random)
         models[label] = model
     return CountingDetector(settings, models, framing, anchors)
