@@ -24,7 +24,10 @@ class Backend(ABC):
 
     @abstractmethod
     def above(self, node: Node, with_fields: bool) -> tuple[np.ndarray, np.ndarray]:
-        """The units whose field is above the threshold, in the form of `Node.units`, and those fields if wanted."""
+        """The units whose field is above the threshold, in the form of `Node.units`, and those fields if wanted.
+
+        Units that the layer's selection will drop may be left out.
+        """
 
     @abstractmethod
     def fields(self, node: Node, block: Block) -> np.ndarray:

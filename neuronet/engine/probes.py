@@ -56,7 +56,7 @@ def _flat(picks: list[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
     return np.ravel_multi_index(np.ix_(*picks), shape).ravel() if shape else np.zeros(1, np.int64)
 
 
-def _described(values: np.ndarray, scale: int) -> np.ndarray:
+def described(values: np.ndarray, scale: int) -> np.ndarray:
     return values if scale == 1 else values / scale
 
 
@@ -93,7 +93,7 @@ class LayerProbe(Probe):
         block = self._trials.rows_in(node.trials)[picks[0]], maps, rows, columns
         if self.what == "output":
             return self._backend.outputs(node, block).reshape(shape)[()]
-        return _described(self._backend.fields(node, block), node.stage.scale).reshape(shape)[()]
+        return described(self._backend.fields(node, block), node.stage.scale).reshape(shape)[()]
 
 
 class SynapseProbe(Probe):
@@ -115,4 +115,4 @@ class SynapseProbe(Probe):
         stored = self._synapses.read(_flat(picks[:split], self._post), _flat(picks[split:], self._pre)).reshape(shape)
         if self.what == "state":
             return stored.astype(np.int16) - 1
-        return _described(self._link.table, self._scale)[stored]
+        return described(self._link.table, self._scale)[stored]

@@ -12,7 +12,7 @@ from neuronet.engine.build import Link, Stage, build
 from neuronet.engine.chance import odds
 from neuronet.engine.network import Network
 from neuronet.engine.nodes import ONCE, PER_GATE, PER_IMAGE, SHARED, Feed, Images, Node, Trials, pack, units_by_row
-from neuronet.engine.probes import LayerProbe, SynapseProbe
+from neuronet.engine.probes import LayerProbe, SynapseProbe, described
 from neuronet.engine.synapses import Synapses
 from neuronet.engine.units import Input, Number
 from neuronet.engine.wiring import Random
@@ -202,7 +202,7 @@ class Simulator:
         if node.clamped or isinstance(node.stage.layer, Input):
             raise SettingError(f"{layer} is clamped or computed by a function, so no field decides its units")
         units = units_by_row(np.column_stack(self._backend.with_fields(node)), node.trials, self._trials)
-        return units[:, 4] if node.stage.scale == 1 else units[:, 4] / node.stage.scale
+        return described(units[:, 4], node.stage.scale)
 
     def synapses(self, pre: str, post: str, what: str = "state") -> SynapseProbe:
         """The "state" or "efficacy" of randomly wired synapses, to be sliced: (*post shape, *pre shape)."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from neuronet.data.anchors import collinear
 from neuronet.errors import DataError
 from neuronet.vision.framing import Images
 from neuronet.vision.pyramid import pyramid
@@ -17,7 +18,7 @@ def reference_points(anchors: np.ndarray, names: Sequence[str], side: int, span:
     """
     centred = anchors - anchors.mean(axis=1, keepdims=True)
     for name, each in zip(names, centred, strict=True):
-        if not np.isfinite(each).all() or np.linalg.matrix_rank(each, rtol=1e-3) < 2:
+        if not np.isfinite(each).all() or collinear(each):
             raise DataError(f"{name}: its three anchors lie on one line")
     # As complex numbers, each triangle is turned and scaled onto their median; the objects need not be upright.
     points = centred @ (1, 1j)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from functools import lru_cache
 
 import numpy as np
 
@@ -54,19 +53,24 @@ def _resized(image: np.ndarray, rows: int, columns: int) -> np.ndarray:
     return out
 
 
-@lru_cache(256)
+@kernel
 def _taps(before: int, after: int) -> tuple[np.ndarray, np.ndarray]:
     """For each new pixel, the first of four old ones and their weights (4, after), which sum to 256.
 
     The filter is a triangle that reaches one pixel of the coarser grid each way.
     """
-    ratio = before / after
-    centres = (np.arange(after) + 0.5) * ratio - 0.5
-    first = np.maximum(np.floor(centres) - 1, 0)
-    old = first + np.arange(4)[:, None]
-    totals = np.cumsum(np.maximum(1 - np.abs(old - centres) / max(ratio, 1), 0) * (old < before), axis=0)
-    weights = np.diff(np.rint(256 * totals / totals[-1]), axis=0, prepend=0)
-    return first.astype(np.uint32), weights.astype(np.uint16)
+    ratio, totals = before / after, np.empty(4)
+    firsts, weights = np.empty(after, np.uint32), np.empty((4, after), np.uint16)
+    for new in range(after):
+        centre = (new + 0.5) * ratio - 0.5
+        first, total, given = max(math.floor(centre) - 1, 0), 0.0, 0
+        for k in range(4):
+            total += max(1 - abs(first + k - centre) / max(ratio, 1), 0) * (first + k < before)
+            totals[k] = total
+        for k in range(4):
+            share = int(np.rint(256 * totals[k] / total))
+            firsts[new], weights[k, new], given = first, share - given, share
+    return firsts, weights
 
 
 @kernel

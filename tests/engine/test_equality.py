@@ -11,6 +11,7 @@ from neuronet.engine import (
     Broadcast,
     Converge,
     FieldDependent,
+    Groups,
     Hebbian,
     Input,
     LocalMaxima,
@@ -28,7 +29,7 @@ from neuronet.engine import (
     Window,
 )
 from neuronet.engine.packed import backend as packed_backend
-from neuronet.engine.packed import canvas
+from neuronet.engine.packed import canvas, conjunctions, maps
 from neuronet.vision.edges import Edges
 from neuronet.vision.regions import box, grid_points
 
@@ -66,7 +67,7 @@ def random_images(rng):
 
 
 def wirings(rng, pre, post):
-    options = [OneToOne(), Broadcast(), Converge(), Random(pick(rng, 0.3, 1))]
+    options = [OneToOne(), Broadcast(), Converge(), Groups(), Random(pick(rng, 0.3, 1))]
     sources = [pick(rng, None, *rng.integers(pre.size, size=4).tolist()) for _ in range(post.size)]
     options += [Regions(sources, [random_region(rng) for _ in sources])] * 2
     if post.size % pre.size == 0:
@@ -140,23 +141,47 @@ def test_strips_agree_with_whole_images(seed, threads):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(canvas, "_CACHED_WORDS", 0)
         patch.setattr(canvas, "_LEAST_WORDS", 8)
+        patch.setattr(maps, "_LARGE", 0)
         for simulator in pair:
             simulator.show(image)
         assert_same(*pair, layers="cf")
 
 
-def gated_network(rng):
-    maps, points, region = pick(rng, 8, 3, 70), grid_points((4, 5), int(rng.integers(1, 3))), random_region(rng)
-    shape, strong = (*points.shape[:2], maps), len(region) + pick(rng, 1, 1, 0, -1)
+@pytest.mark.parametrize("radius", [1, 3])
+def test_local_maxima_taken_strip_by_strip_are_those_of_the_whole_image(radius, monkeypatch):
     network = Network()
-    network.add("E", Input(Edges(5, 20), 8))
-    network.add("F", Maps(maps))
+    network.add("E", Input(Edges(4, 0), 8))
+    network.add("S", Maps(threshold=1, select=LocalMaxima(radius)))
+    network.connect("E", "S", Converge(), 0.5)
+    for name, value in ((canvas, "_CACHED_WORDS"), (maps, "_LARGE")):
+        monkeypatch.setattr(name, value, 0)
+    monkeypatch.setattr(canvas, "_LEAST_WORDS", 8)
+    packed, literal = both(network, 2)
+    for simulator in (packed, literal):
+        simulator.show(np.random.default_rng(radius).integers(0, 256, (60, 70), np.uint8))
+    places = literal.active("S")
+    assert len(places) > 20
+    np.testing.assert_array_equal(packed.active("S"), places)
+    np.testing.assert_array_equal(packed.active_fields("S"), literal.probe("S", "field")[...][tuple(places.T)])
+
+
+def gated_network(rng):
+    size, points, region = (
+        pick(rng, 8, 3, 70),
+        grid_points((4, 5), int(rng.integers(1, 3))),
+        random_region(rng),
+    )
+    shape, strong = (*points.shape[:2], size), len(region) + pick(rng, 1, 1, 0, -1)
+    few = [random_region(rng)[:2] for _ in range(3)]
+    network = Network()
+    network.add("E", Input(Edges(pick(rng, 2, 5), 20), 8))
+    network.add("F", Maps(size, pick(rng, 0, 1, rng.integers(3, size=size))))  # ORs, ANDs and silent maps
     network.add("S", Maps(threshold=pick(rng, 2, 3, 9)))
     network.add("pool", Module())
     network.add("U", Maps(shape, pick(rng, 0, 0, 1)))
     network.add("W", Module(shape))
     network.connect(
-        "E", "F", Regions(rng.integers(8, size=maps).tolist(), [random_region(rng)[:2] for _ in range(maps)])
+        "E", "F", Regions(rng.integers(8, size=size).tolist(), [few[k] for k in rng.integers(3, size=size)])
     )
     network.connect("E", "S", Converge())
     network.connect("S", "pool", Converge())
@@ -186,6 +211,26 @@ def test_the_window_kernel_agrees_with_the_general_one_and_the_literal(seed, thr
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(packed_backend, "windows_of", lambda *_: None)
         np.testing.assert_array_equal(special, windows(threads=threads))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(conjunctions, "MOST_FACTORS", 0)
+        np.testing.assert_array_equal(special, windows(threads=threads))
+
+
+@pytest.mark.parametrize("grid", [(19, 3), (2, 70), (3, 130)])
+def test_windows_of_conjunctions_may_be_tall_or_wider_than_a_word(grid, monkeypatch):
+    network, points = Network(), grid_points(grid)
+    network.add("E", Input(Edges(2, 0), 8))
+    network.add("F", Maps(20, threshold=1))
+    network.add("W", Module((*grid, 20)))
+    network.connect("E", "F", Regions([k % 8 for k in range(20)], [[(0, 0), (k % 3, 2)] for k in range(20)]))
+    network.connect("F", "W", Window(points, box(2)))
+    calls, expand = [], conjunctions.expand
+    monkeypatch.setattr(conjunctions, "expand", lambda *given: calls.append(expand(*given)))
+    pair = both(network, 1)
+    for simulator in pair:
+        simulator.show(np.random.default_rng(0).integers(0, 256, (2, 17, 101), np.uint8))
+    np.testing.assert_array_equal(*(simulator.active("W") for simulator in pair))
+    assert calls
 
 
 def random_rule(rng):

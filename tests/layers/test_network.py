@@ -94,10 +94,8 @@ def test_each_layer_follows_its_equation(detector, scene):
     c = np.stack([anywhere_in(e, region) for region in c_regions.regions(s)], axis=1)
     f = np.concatenate([(e[:, None, None] & c).reshape(256, *e.shape[1:]), e])
     model = detector.object_model("oplus")
-    regions = q_priming.regions(s, model[:, :2])
-    count = sum(
-        anywhere_in(f[alpha], region + z).astype(int) for (*z, alpha), region in zip(model, regions, strict=True)
-    )
+    regions = q_priming.spreads(s, model[:, :2])
+    count = sum(anywhere_in(f[alpha], region).astype(int) for alpha, region in zip(model[:, 2], regions, strict=True))
     for probe, expected in (
         (simulator.probe("C"), c),
         (simulator.probe("F"), f),

@@ -10,6 +10,7 @@ from neuronet.engine.packed import family
 from neuronet.engine.packed.gating import centres, windows_of
 from neuronet.engine.packed.maps import MapRunner
 from neuronet.engine.packed.plastic import Plastic
+from neuronet.engine.packed.windows import read_windows
 from neuronet.engine.wiring import Window
 
 _FIELDS_AT_ONCE = 1 << 24
@@ -34,7 +35,7 @@ class Packed(Backend):
                 np.bitwise_or.at(bits, (trial, unit >> 6), np.uint64(1) << (unit & 63).astype(np.uint64))
             elif windows := windows_of(node, self):
                 for count, areas in windows.areas.items():
-                    self._maps.windows(windows.source, windows.window, count, areas, bits)
+                    read_windows(self._maps, windows.source, windows.window, count, areas, bits)
             else:
                 for rows in self._chunks(node):
                     bits[rows] = pack(self._module_fields(node, rows) > node.stage.threshold)
@@ -68,7 +69,7 @@ class Packed(Backend):
             areas[:, 0] = np.arange(len(rows))
             for count in range(len(link.wiring.regions[0])):
                 bits = np.zeros((len(rows), -(-node.stage.layer.size // 64)), np.uint64)
-                self._maps.windows(pre, link.wiring, count, areas, bits)
+                read_windows(self._maps, pre, link.wiring, count, areas, bits)
                 counts = counts + _taken(unpack(bits, node.stage.layer.size), units, 1)
             return link.weight * counts
         twins = size == node.stage.layer.size

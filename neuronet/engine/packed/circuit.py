@@ -15,7 +15,7 @@ Term = tuple[int, Sequence[Wire]]  # synapses of one efficacy
 
 Gate = tuple[int, tuple[Wire, ...]]  # an operation, and its operands as seen from the first
 
-AND, AND_NOT, OR, XOR, MAJORITY = range(5)  # OR and XOR take two operands or three
+AND, AND_NOT, OR, XOR, MAJORITY = range(5)  # AND, OR and XOR take two operands or three
 EMPTY: Wire = (0, 0, 0)
 INSIDE: Wire = (1, 0, 0)  # on wherever there is image
 
@@ -166,8 +166,8 @@ class Circuit:
             return self.any_of(wires)
         if form == "and":
             result = wires[0]
-            for wire in wires[1:]:
-                result = self.gate(AND, result, wire)
+            for k in range(1, len(wires), 2):
+                result = self.gate(AND, result, *wires[k : k + 2])
             return result
         field = self.total(terms)
         limit, result = (threshold - field.base) // field.step, EMPTY

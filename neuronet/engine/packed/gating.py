@@ -14,7 +14,7 @@ from neuronet.engine.wiring import Aligned, Converge, Window
 
 @dataclass(frozen=True)
 class Windows:
-    """The module is the union of the windows of `areas`; see `MapRunner.windows`."""
+    """The module is the union of the windows of `areas`; see `read_windows`."""
 
     source: Node
     window: Window

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuronet.engine.nodes import Node, unpack
-from neuronet.engine.packed.circuit import EMPTY, Circuit, Term, Wire, shifted
+from neuronet.engine.packed.circuit import EMPTY, Circuit, Term, Wire, logic, shifted
 from neuronet.engine.packed.tape import Tape, record
 from neuronet.engine.units import Input
 
@@ -114,9 +114,18 @@ class Lowering:
                     self._wires[node, each] = self.circuit.source()
                     self._sources.append((self.upstream.nodes.index(node), each))
             else:
-                threshold = int(node.stage.thresholds(index) - self.bias(node)[index])
-                self._wires[node, index] = self.circuit.above(self.terms(node, index), threshold)
+                self._wires[node, index] = self.circuit.above(self.terms(node, index), self._threshold(node, index))
         return self._wires[node, index]
+
+    def _threshold(self, node: Node, index: int) -> int:
+        return int(node.stage.thresholds(index) - self.bias(node)[index])
+
+    def factors(self, node: Node, index: int) -> list[Wire]:
+        """Wires whose AND is the map: its inputs if it needs them all, or else itself."""
+        terms = [] if self._is_source(node) else self.terms(node, index)
+        if terms and logic([(weight, len(wires)) for weight, wires in terms], self._threshold(node, index)) == "and":
+            return [wire for _, wires in terms for wire in wires]
+        return [self.output(node, index)]
 
     def field(self, node: Node, index: int) -> list[Wire]:
         """The binary digits of a map's field; the program will say what they stand for."""

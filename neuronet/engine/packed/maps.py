@@ -10,13 +10,16 @@ from neuronet.compiled import in_threads, spans
 from neuronet.engine.backend import Backend, Block
 from neuronet.engine.limits import require_memory
 from neuronet.engine.nodes import SHARED, Node
-from neuronet.engine.packed.canvas import Canvas, Patch, patches, scratch
-from neuronet.engine.packed.circuit import EMPTY, shifted
+from neuronet.engine.packed.canvas import Canvas, Patch, patches
+from neuronet.engine.packed.circuit import EMPTY
 from neuronet.engine.packed.lowering import Lowering, Program, Upstream
-from neuronet.engine.packed.reading import BLOCK, find, gather
+from neuronet.engine.packed.reading import find
+from neuronet.engine.selection import LocalMaxima
 from neuronet.engine.units import Input
-from neuronet.engine.wiring import Window
 
+Job = tuple[Patch, Callable[[Canvas], Any]]  # a patch, and what reads its canvas
+
+_LARGE = 1 << 19  # pixels
 _MAPS_AT_ONCE = 512
 _PROGRAMS_KEPT = 1024
 _WORTH_THREADS = 60_000_000  # gates times pixels: about half a millisecond, below which waking a thread costs more
@@ -27,7 +30,7 @@ class MapRunner:
         self._backend, self._bits = backend, bits
         self._programs: dict[Hashable, Any] = {}
 
-    def _plans(
+    def plans(
         self, upstream: Upstream, rows: np.ndarray, question: Hashable, lower: Callable[[Lowering], Any]
     ) -> Iterator[tuple[np.ndarray, Any]]:
         """`rows` in groups that are primed alike, each with what `lower` makes of the group's circuit."""
@@ -51,15 +54,14 @@ class MapRunner:
                 plan = self._programs[key] = lower(lowering)
             yield np.asarray(members), plan
 
-    def _run(
-        self, program: Program, upstream: Upstream, jobs: list[Patch], read: Callable[[Canvas], Any], threads: int = 0
-    ) -> list[Any]:
+    def run(self, program: Program, upstream: Upstream, jobs: list[Job], threads: int = 0, extra: int = 0) -> list[Any]:
+        """The result of each job. `extra` is the cost of all their reading, in gates times pixels."""
         for place in program.sources:
             self._list(upstream.nodes[place])
-        pixels = sum(len(job.trials) * job.width * (job.stop - job.start) for job in jobs)
-        if pixels * len(program.tape.instructions) < _WORTH_THREADS:
+        pixels = sum(len(patch.trials) * patch.width * (patch.stop - patch.start) for patch, _ in jobs)
+        if pixels * len(program.tape.instructions) + extra < _WORTH_THREADS:
             threads = 1
-        return in_threads(lambda patch: read(Canvas(program, upstream, patch)), jobs, threads or self._backend.threads)
+        return in_threads(lambda job: job[1](Canvas(program, upstream, job[0])), jobs, threads or self._backend.threads)
 
     def _list(self, node: Node) -> None:
         """Work out the units of a source, unless its function writes words itself."""
@@ -90,12 +92,27 @@ class MapRunner:
                 at += 1 + digits
             return found
 
-        upstream, size = Upstream(node, through=True), node.stage.layer.size
+        def read_peaks(canvas: Canvas, own: Patch, **given: Any) -> list[tuple[np.ndarray, np.ndarray]]:
+            found = []
+            for units, fields in read(canvas, **given):
+                kept = peaks.keep(units, fields, 0) & (units[:, 2] >= own.start) & (units[:, 2] < own.stop)
+                found.append((units[kept], fields[kept]))
+            return found
+
+        def job(patch: Patch, **given: Any) -> Job:
+            # Local maxima of a large image are taken strip by strip, lest all the units around them fill the memory.
+            if not peaks.radius or len(patch.trials) > 1 or patch.height * patch.width < _LARGE:
+                return patch, partial(read, **given)
+            wider = patch._replace(start=patch.start - peaks.radius, stop=patch.stop + peaks.radius)
+            return wider, partial(read_peaks, own=patch, **given)
+
+        upstream, size, select = Upstream(node, through=True), node.stage.layer.size, node.stage.layer.select
+        peaks = select if with_fields and isinstance(select, LocalMaxima) else LocalMaxima(0)
         found = [(np.zeros((0, 4), np.int64), np.zeros(0, np.int64))]
-        for rows, parts in self._plans(upstream, np.arange(len(node.trials)), ("above", with_fields), lower):
+        for rows, parts in self.plans(upstream, np.arange(len(node.trials)), ("above", with_fields), lower):
             for maps, program in parts:
-                jobs = patches(program, node.trials, rows)
-                for each in self._run(program, upstream, jobs, partial(read, maps=maps, program=program)):
+                jobs = [job(patch, maps=maps, program=program) for patch in patches(program, node.trials, rows)]
+                for each in self.run(program, upstream, jobs):
                     found += each
                 if len(parts) > 1:
                     expected = sum(len(values) for _, values in found) * 80
@@ -137,9 +154,11 @@ class MapRunner:
         upstream = Upstream(node, through=fields)
         for start, stop in spans(len(maps), _MAPS_AT_ONCE):
             some = maps[start:stop].tolist()
-            for group, program in self._plans(upstream, rows, (fields, *some), partial(lower, some=some)):
-                jobs = list(filter(keep, patches(program, node.trials, group)))
-                self._run(program, upstream, jobs, partial(read, part=slice(start, stop), program=program))
+            for group, program in self.plans(upstream, rows, (fields, *some), partial(lower, some=some)):
+                reading = partial(read, part=slice(start, stop), program=program)
+                self.run(
+                    program, upstream, [(each, reading) for each in patches(program, node.trials, group) if keep(each)]
+                )
 
     def block(self, node: Node, block: Block, fields: bool) -> np.ndarray:
         """The fields or outputs of a block of units. Strips that hold none of its rows are skipped."""
@@ -166,50 +185,3 @@ class MapRunner:
         for patch, part, values in sums:
             counts[np.searchsorted(trials, patch.trials), part] += values
         return counts[back]
-
-    def windows(self, node: Node, window: Window, count: int, areas: np.ndarray, out: np.ndarray) -> None:
-        """OR into `out` the windows of `node` in which a unit is on when its region holds more than `count` units.
-
-        An area is (row of `out`, row of `node`, top, bottom, left, right), and stands for the window of each pixel.
-        """
-        assert window.region is not None
-        region, points = window.region, window.points
-        reach, highest, lowest = int(abs(region[:, 1]).max()), int(points[:, 0].min()), int(points[:, 0].max())
-
-        def lower(lowering: Lowering) -> Program:
-            # Even a one-pixel region is read outside the image, so its map must be empty there.
-            cleaned = (lowering.circuit.cleaned(lowering.output(node, index)) for index in range(node.stage.layer.size))
-            terms = [[(1, [shifted(wire, *move) for move in region.tolist()])] for wire in cleaned]
-            return lowering.program([lowering.circuit.above(term, count) for term in terms], sideways=reach)
-
-        def read(canvas: Canvas, program: Program, work: dict[int, np.ndarray]) -> None:
-            blocks = (canvas.stride >> 3) * -(-len(canvas.outputs) // 64)
-            turned, offset = scratch("turned", blocks * BLOCK, np.uint64), program.tape.offset
-            gather(
-                canvas.words, canvas.frame, canvas.outputs, offset, reach, points, work[id(canvas.patch)], turned, out
-            )
-
-        areas = areas[np.argsort(areas[:, 1], kind="stable")]
-        upstream = Upstream(node, through=False)
-        for rows, program in self._plans(upstream, np.unique(areas[:, 1]), (window, count), lower):
-            jobs, work, shared = [], {}, False
-            for patch in patches(program, node.trials, rows, lowest - highest):
-                mine = _areas_in(patch, areas)
-                if len(mine):
-                    start, stop = int(mine[:, 2].min()) + highest, int(mine[:, 3].max()) + lowest
-                    jobs.append(patch._replace(start=start, stop=stop))
-                    work[id(jobs[-1])] = mine
-            if len(jobs) > 1:
-                # Two threads must not write the same row.
-                shared = np.bincount(np.concatenate([each[:, 0] for each in work.values()])).max() > 1
-            self._run(program, upstream, jobs, partial(read, program=program, work=work), threads=int(shared))
-
-
-def _areas_in(patch: Patch, areas: np.ndarray) -> np.ndarray:
-    """The parts of areas, sorted by image, that lie in a patch, with the image given by its place there."""
-    first, last = areas[:, 1].searchsorted((patch.trials[0], patch.trials[-1] + 1))
-    mine = areas[first:last].copy()
-    places = patch.trials.searchsorted(mine[:, 1])
-    ours = patch.trials[places] == mine[:, 1]
-    mine[:, 1], mine[:, 2], mine[:, 3] = places, np.maximum(mine[:, 2], patch.start), np.minimum(mine[:, 3], patch.stop)
-    return mine[ours & (mine[:, 2] < mine[:, 3])]

@@ -49,7 +49,7 @@ def _swap(square: np.ndarray, at: int, size: int, mask: int) -> None:
 
 
 @inlined
-def _transpose(square: np.ndarray, at: int) -> None:
+def transpose(square: np.ndarray, at: int) -> None:
     """Eight squares of 64 x 64 bits at once, one in each lane."""
     _swap(square, at, 32, 0x00000000FFFFFFFF)
     _swap(square, at, 16, 0x0000FFFF0000FFFF)
@@ -57,6 +57,18 @@ def _transpose(square: np.ndarray, at: int) -> None:
     _swap(square, at, 4, 0x0F0F0F0F0F0F0F0F)
     _swap(square, at, 2, 0x3333333333333333)
     _swap(square, at, 1, 0x5555555555555555)
+
+
+@inlined
+def or_into(result: np.ndarray, bit: int, words: np.ndarray, first: int, step: int, count: int) -> None:
+    """OR `count` words that lie `step` apart into `result`, from its bit number `bit` on."""
+    target, shift, carry = bit >> 6, np.uint64(bit & 63), np.uint64(0)
+    for k in range(count):
+        word = words[np.uint64(first + k * step)]
+        result[np.uint64(target + k)] |= word << shift | carry
+        carry = word >> np.uint64(1) >> (np.uint64(63) - shift)
+    if carry:
+        result[target + count] |= carry
 
 
 @kernel
@@ -99,13 +111,7 @@ def gather(
                                 if 64 * group + m < maps:
                                     line = load(words, buffers[64 * group + m] * stride + 8 * (bit >> 9))
                                 store(turned, free + 8 * m, line)
-                            _transpose(turned, free)
+                            transpose(turned, free)
                             free += BLOCK
                     source = block_at[block] + 8 * (bit & 63) + (bit >> 6 & 7)
-                    target, shift, carry = z * maps >> 6, np.uint64(z * maps & 63), np.uint64(0)
-                    for group in range(groups):
-                        word = turned[np.uint64(source + group * BLOCK)]
-                        result[np.uint64(target + group)] |= word << shift | carry
-                        carry = word >> np.uint64(1) >> (np.uint64(63) - shift)
-                    if carry:
-                        result[target + groups] |= carry
+                    or_into(result, z * maps, turned, source, BLOCK, groups)

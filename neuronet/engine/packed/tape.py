@@ -87,7 +87,7 @@ def _sweep(operation: int, three: bool, words: np.ndarray, count: int, places: t
         x, y = load(words, a + 8 * i), _moved(words, b + 8 * i, b_bits)
         z = _moved(words, c + 8 * i, c_bits) if three else x & 0
         if operation == AND:
-            x = x & y
+            x = x & y & z if three else x & y
         elif operation == AND_NOT:
             x = x & (y ^ -1)
         elif operation == OR:
@@ -111,7 +111,9 @@ def play(instructions: np.ndarray, words: np.ndarray, stride: int, origin: int, 
         c = step[10] * stride + start + step[11] * pitch + (step[12] >> 6)
         places = step[1] * stride + start, step[6] * stride + start, b, step[9] & 63, c, step[12] & 63
         # Constant arguments give each kind of gate a loop of its own, with no choice left in it.
-        if operation == AND:
+        if operation == AND and three:
+            _sweep(AND, True, words, count, places)
+        elif operation == AND:
             _sweep(AND, False, words, count, places)
         elif operation == AND_NOT:
             _sweep(AND_NOT, False, words, count, places)
