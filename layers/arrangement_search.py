@@ -6,9 +6,7 @@ windows, with those that the count so far gets wrong weighted most. Windows lie 
 
 import numpy as np
 
-from neuronet.compiled import in_threads, kernel, spans
-from neuronet.engine import Simulator
-from neuronet.layers import e_edges
+from neuronet.compiled import in_threads, kernel
 from neuronet.simd import filled, load, ones_in, store
 from neuronet.vision.sparse import Arrangement, SparseModel
 
@@ -28,7 +26,7 @@ class Search:
     """The state of the choice. `every` gives E, the regions R_k, and all the locations z with their B_z."""
 
     def __init__(self, every: SparseModel, objects: np.ndarray, complexity: int) -> None:
-        self._complexity, self._eye = complexity, Simulator(e_edges.alone(every.edges))
+        self._complexity, self._edges = complexity, every.edges
         reach = sum(abs(np.concatenate(each)).max(axis=0) for each in (every.regions, every.spreads))
         centre = np.array(objects.shape[1:]) // 2
         self._padding = [(0, 0), *((side, side) for side in np.maximum(reach + 1 - centre, 0).tolist())]
@@ -41,12 +39,9 @@ class Search:
 
     def _codes(self, windows: np.ndarray) -> np.ndarray:
         """E as (pixels, windows) bytes, with a bit for each type of edge."""
-        parts = []
-        for start, stop in spans(len(windows), 1024):
-            self._eye.show(windows[start:stop])
-            edges = self._eye.probe("E")[...].view(np.uint8)
-            parts.append(np.pad(sum(edges[:, e] << e for e in range(8)), self._padding).reshape(stop - start, -1).T)
-        return np.hstack(parts)
+        codes = self._edges.codes(windows.reshape(-1, windows.shape[2])).reshape(windows.shape)
+        codes[:, : self._edges.border] = codes[:, -self._edges.border :] = 0  # these saw the next window
+        return np.pad(codes, self._padding).reshape(len(windows), -1).T
 
     def _found(self, edges: np.ndarray, location: int, feature: Arrangement) -> np.ndarray:
         """Whether each window has the feature somewhere in B_z."""

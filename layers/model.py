@@ -66,6 +66,11 @@ class Model:
         """Whether A -> M has learned object models."""
         return self._simulator.store["A", "M"].presentations > 0
 
+    @property
+    def cues(self) -> tuple[str, ...]:
+        """The names of the object models that `detect` evokes in turn."""
+        return self.labels
+
     def simulator(self, *, backend: str | None = None, threads: int | None = None) -> Simulator:
         """A simulator at rest that shares this model's synapses."""
         return self._simulator.fork(backend=backend, threads=threads)

@@ -21,7 +21,7 @@ _OWN_SHARE = 0.25  # of the sheets, for those made of the training images when t
 _CUT_OFF = 0.15  # the share of the objects that the image's border cuts
 # The limits of one round against false detections.
 _MINED_SHEETS = 60
-_MINED_WINDOWS = 40_000
+_MINED_WINDOWS = 25_000
 _FALSE_KEPT = 5000
 
 

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from neuronet.layers.model import Model
 from neuronet.vision.examples import Examples
@@ -41,11 +42,8 @@ class SceneWindows(ABC):
         windows = np.empty((len(places), *self.shape), np.uint8)
         for index in np.unique(places[:, 0]).tolist():
             here, image = places[:, 0] == index, images[index]
-            rows, columns = (
-                np.clip(places[here, 1 + axis, None] + np.arange(side) - side // 2, 0, image.shape[axis] - 1)
-                for axis, side in enumerate(self.shape)
-            )
-            windows[here] = image[rows[:, :, None], columns[:, None]]
+            padded = np.pad(image, [(side // 2, side // 2) for side in self.shape], "edge")
+            windows[here] = sliding_window_view(padded, self.shape)[places[here, 1], places[here, 2]]
         return windows
 
     def objects(self, which: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -35,8 +35,8 @@ def _region(region: ArrayLike) -> np.ndarray:
 def _regions(regions: Sequence[ArrayLike]) -> tuple[np.ndarray, ...]:
     """A region that is given many times is checked once."""
     given = list(regions)
-    checked = {key: _region(region) for key, region in {id(region): region for region in given}.items()}
-    return tuple(checked[id(region)] for region in given)
+    checked = {key: _region(region) for key, region in dict(zip(map(id, given), given, strict=True)).items()}
+    return tuple(map(checked.__getitem__, map(id, given)))
 
 
 class Wiring:
@@ -106,13 +106,16 @@ class Regions(Wiring):
     def fault(self, pre: Layer, post: Layer) -> str | None:
         if not (pre.retinotopic and post.retinotopic):
             return "both layers must be maps"
-        if any(source is not None and source not in range(pre.size) for source in self.sources):
+        if any(source is not None and source not in range(pre.size) for source in set(self.sources)):
             return f"a source is not among the {pre.size} maps"
         return None if len(self.sources) == post.size else f"{len(self.sources)} sources for {post.size} maps"
 
     def taps(self, index: int, pre: Layer, post: Layer) -> tuple[Sequence[int], np.ndarray]:
         source = self.sources[index]
         return () if source is None else (source,), self.regions[index]
+
+    def fan_in(self, pre: Layer, post: Layer) -> np.ndarray:
+        return np.array(list(map(len, self.regions))) * np.not_equal(self.sources, None)  # type: ignore[call-overload]
 
 
 class Groups(Wiring):

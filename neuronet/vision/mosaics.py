@@ -12,8 +12,9 @@ def mosaic(images: Sequence[np.ndarray] | np.ndarray, side: int, random: np.rand
 
     def drawn() -> np.ndarray:
         image = images[random.integers(len(images))]
-        (image,) = pyramid(image, [min(side / max(image.shape), 1) ** random.random()])
-        return image[:, :: random.choice([-1, 1])]
+        if max(image.shape) > side:
+            (image,) = pyramid(image, [(side / max(image.shape)) ** random.random()])
+        return image[:, ::-1] if random.random() < 0.5 else image
 
     sheet, top = np.empty((side, side), np.uint8), 0
     while top < side:
