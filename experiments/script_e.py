@@ -16,9 +16,10 @@ from neuronet.experiments import counting_common as common
 from neuronet.experiments.catalogue import Report
 from neuronet.progress import progress
 from neuronet.reference.counting import CountingDetector
-from neuronet.reference.counting.views import Views, examples_of, mosaic
+from neuronet.reference.counting.views import Views, examples_of
 from neuronet.view.counting import plot_sparse_model, plot_triangles
 from neuronet.view.style import BLUE, ORANGE, figure
+from neuronet.vision.mosaics import tiled
 from neuronet.vision.pyramid import pyramid
 from neuronet.vision.scoring import Scores, score
 from neuronet.vision.warp import Jitter, warp
@@ -67,7 +68,7 @@ def plot_model(detector: CountingDetector, prototype: np.ndarray, title: str) ->
     views = Views.of(examples, np.zeros(1, int), 36, detector.settings, np.random.default_rng(0))
     plot = figure(10, 5.8)
     left, right = plot.subplots(1, 2)
-    plot_triangles(mosaic(views.images), [], left).set_title("the prototype, then perturbed copies")
+    plot_triangles(tiled(views.images), [], left).set_title("the prototype, then perturbed copies")
     plot_sparse_model(detector.sparse_model(), detector.framing.grid, right).set_title(f"{title}: the model")
     return plot
 

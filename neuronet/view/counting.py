@@ -11,7 +11,7 @@ from matplotlib.patches import Polygon
 from neuronet.data.images import ImageSource
 from neuronet.reference.counting import Instantiation
 from neuronet.view.detections import plot_detections
-from neuronet.view.glyphs import _FAINT, _draw_edges
+from neuronet.view.glyphs import FAINT, draw_edges
 from neuronet.view.style import ORANGE, SKY, VERMILION
 from neuronet.vision.detections import Detection
 from neuronet.vision.sparse import SparseModel
@@ -26,9 +26,9 @@ def plot_sparse_model(sparse: SparseModel, grid: tuple[int, int], ax: Axes, anch
     parts = [(i, edge, region) for i, feature in enumerate(sparse.features) for edge, region in feature.parts]
     owners, edges, regions = np.array(parts, np.int64).reshape(-1, 3).T
     ends = places[owners] + np.reshape([sparse.regions[k].mean(axis=0)[::-1] for k in regions], (-1, 2))
-    ax.add_collection(LineCollection(list(np.stack([places[owners], ends], 1)), colors=SKY, alpha=_FAINT, lw=0.6))
-    _draw_edges(ax, ends, edges, _FAINT, 3, "part")
-    _draw_edges(ax, places, np.array([feature.edge for feature in sparse.features]), 1, 4, "centre edge")
+    ax.add_collection(LineCollection(list(np.stack([places[owners], ends], 1)), colors=SKY, alpha=FAINT, lw=0.6))
+    draw_edges(ax, ends, edges, FAINT, 3, "part")
+    draw_edges(ax, places, np.array([feature.edge for feature in sparse.features]), 1, 4, "centre edge")
     if anchors is not None:
         ax.plot(*anchors.T, "o", color="black", zorder=5, label="reference point")
     ax.set(xlim=(-0.5, grid[1] - 0.5), ylim=(grid[0] - 0.5, -0.5), aspect="equal", xlabel="column", ylabel="row")

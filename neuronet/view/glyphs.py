@@ -12,7 +12,7 @@ from neuronet.vision.pairs import features
 
 _HALF_LENGTH = 0.9  # of a glyph, in pixels
 _HALF_GAP = 0.22  # from the edge to the middle of each of its two strokes
-_FAINT = 0.4
+FAINT = 0.4  # the opacity of the further edges of a feature
 
 
 def _darker(edges: np.ndarray) -> np.ndarray:
@@ -21,7 +21,8 @@ def _darker(edges: np.ndarray) -> np.ndarray:
     return steps / np.linalg.norm(steps, axis=1, keepdims=True)
 
 
-def _draw_edges(ax: Axes, places: np.ndarray, edges: np.ndarray, opacity: float, zorder: int, name: str) -> None:
+def draw_edges(ax: Axes, places: np.ndarray, edges: np.ndarray, opacity: float, zorder: int, name: str) -> None:
+    """An edge of each type in `edges` at each of the `places` (x, y), as a light stroke beside a dark one."""
     across = _darker(edges)
     along = _HALF_LENGTH * across[:, ::-1] * (1, -1)
     for side, sign, colour in (("dark", 1, BLUE), ("light", -1, ORANGE)):
@@ -47,9 +48,9 @@ def plot_object_model(model_rows: np.ndarray, regions: Sequence[np.ndarray], gri
     which, seconds, numbers = pairs.T
     partners = places[which] + np.array([region.mean(axis=0) for region in regions])[numbers, ::-1]
     links = list(np.stack([places[which], partners], axis=1))
-    ax.add_collection(LineCollection(links, colors=SKY, alpha=_FAINT, lw=0.6, zorder=2, label="pair"))
-    _draw_edges(ax, partners, seconds, _FAINT, 3, "second edge")
-    _draw_edges(ax, places, np.array([alpha.edge for alpha in alphas], np.int64), 1, 4, "edge")
+    ax.add_collection(LineCollection(links, colors=SKY, alpha=FAINT, lw=0.6, zorder=2, label="pair"))
+    draw_edges(ax, partners, seconds, FAINT, 3, "second edge")
+    draw_edges(ax, places, np.array([alpha.edge for alpha in alphas], np.int64), 1, 4, "edge")
 
     ax.set(xlim=(-0.5, grid[1] - 0.5), ylim=(grid[0] - 0.5, -0.5), aspect="equal")
     return ax

@@ -31,11 +31,33 @@ def mosaic(images: Sequence[np.ndarray] | np.ndarray, side: int, random: np.rand
     return sheet
 
 
+def tiles_across(count: int) -> int:
+    return int(np.ceil(np.sqrt(count)))
+
+
+def tiled(stack: np.ndarray) -> np.ndarray:
+    """Images of one size in their order, row under row. The first ones come again to fill the last row."""
+    across, (rows, columns) = tiles_across(len(stack)), stack.shape[1:]
+    filled = np.resize(stack, (-(-len(stack) // across), across, rows, columns))
+    return filled.swapaxes(1, 2).reshape(-1, across * columns)
+
+
+def _crops(image: np.ndarray, shape: Sequence[int], count: int, random: np.random.Generator) -> np.ndarray:
+    windows = np.lib.stride_tricks.sliding_window_view(image, tuple(shape))
+    return windows[tuple(random.integers(windows.shape[:2], size=(count, 2)).T)]
+
+
 def scraps(images: Sequence[np.ndarray] | np.ndarray, count: int, random: np.random.Generator) -> list[np.ndarray]:
     """Random crops that have 0.4 of the sides of their images: too small to hold an object that fills one."""
-    found = []
-    for index in random.integers(len(images), size=count):
-        size = np.maximum(np.array(images[index].shape) * 2 // 5, 1)
-        top, left = random.integers(images[index].shape - size + 1)
-        found.append(images[index][top : top + size[0], left : left + size[1]])
-    return found
+    chosen = [images[index] for index in random.integers(len(images), size=count)]
+    return [_crops(image, [max(side * 2 // 5, 1) for side in image.shape], 1, random)[0] for image in chosen]
+
+
+def pieces(images: Sequence[np.ndarray] | np.ndarray, count: int, side: int, random: np.random.Generator) -> np.ndarray:
+    """`count` squares from random places. A smaller image is filled out by reflection."""
+    cut = []
+    for number, share in enumerate(np.bincount(random.integers(len(images), size=count))):
+        if share:
+            image = np.pad(images[number], [(0, max(side - size, 0)) for size in images[number].shape], "symmetric")
+            cut.append(_crops(image, (side, side), share, random))
+    return random.permutation(np.concatenate(cut))

@@ -20,6 +20,12 @@ def crop_box(framing: Framing) -> np.ndarray:
     return np.concatenate([((grid - size) // 2)[::-1], size[::-1]])
 
 
+def reference_triangle(framing: Framing, anchors: np.ndarray | None) -> np.ndarray:
+    """The `anchors`, (x, y) on the grid; without any, a triangle in the crop, shaped like two eyes and a mouth."""
+    box = crop_box(framing)
+    return box[:2] + box[2:] * np.array([[0.25, 0.25], [0.75, 0.25], [0.5, 0.75]]) - 0.5 if anchors is None else anchors
+
+
 def checked_threshold(threshold: float | None, default: float) -> float:
     if threshold is not None and np.isnan(threshold):
         raise SettingError("threshold must be a number, not nan")
@@ -69,14 +75,9 @@ class Scan:
     def detections(
         self, places: np.ndarray, labels: np.ndarray, scores: np.ndarray, anchors: np.ndarray | None, overlap: float
     ) -> list[Detection]:
-        """Clustered records, best first.
-
-        `anchors` are (x, y) on the grid; the default is a triangle in the box, shaped like two eyes and a mouth.
-        """
-        box, boxes, (corners, ratios) = crop_box(self._framing), self.boxes(places), self._poses(places)
-        kept = cluster(boxes, scores, overlap)
-        if anchors is None:
-            anchors = box[:2] + box[2:] * np.array([[0.25, 0.25], [0.75, 0.25], [0.5, 0.75]]) - 0.5
+        """Clustered records, best first. For `anchors`, see `reference_triangle`."""
+        boxes, (corners, ratios) = self.boxes(places), self._poses(places)
+        kept, anchors = cluster(boxes, scores, overlap), reference_triangle(self._framing, anchors)
         points = (corners[kept, None] + anchors + 0.5) * ratios[kept, None] - 0.5
         rows = zip(labels[kept].tolist(), scores[kept].tolist(), boxes[kept].tolist(), points.tolist(), strict=True)
         return [

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from neuronet.compiled import spans
-from neuronet.reference.counting.views import mosaic
 from neuronet.vision.edges import Edges
 from neuronet.vision.examples import Examples
+from neuronet.vision.mosaics import pieces, tiled
 
 _SHEETS = 12  # of each kind of stand-in
 _SHEET_SIDE = 400
@@ -23,18 +23,7 @@ def gathered(images: Sequence[np.ndarray], grid: tuple[int, int]) -> list[np.nda
             large.append(image)
         else:
             small[image.shape].append(image)
-    return large + [mosaic(np.stack(same[a:b])) for same in small.values() for a, b in spans(len(same), 36)]
-
-
-def pieces(images: Sequence[np.ndarray] | np.ndarray, count: int, side: int, random: np.random.Generator) -> np.ndarray:
-    """`count` squares from random places. A smaller image is filled out by reflection."""
-    cut = []
-    for number, share in enumerate(np.bincount(random.integers(len(images), size=count))):
-        if share:
-            image = np.pad(images[number], [(0, max(side - size, 0)) for size in images[number].shape], "symmetric")
-            squares = np.lib.stride_tricks.sliding_window_view(image, (side, side))
-            cut.append(squares[tuple(random.integers(squares.shape[:2], size=(share, 2)).T)])
-    return random.permutation(np.concatenate(cut))
+    return large + [tiled(np.stack(same[a:b])) for same in small.values() for a, b in spans(len(same), 36)]
 
 
 def edge_pieces(images: list[np.ndarray], edges: Edges, side: int, random: np.random.Generator) -> np.ndarray:
@@ -52,12 +41,12 @@ def stand_ins(examples: Examples, c: int, random: np.random.Generator) -> list[n
     for _ in range(_SHEETS):
         cut = pieces(crops, (_SHEET_SIDE // side + 1) ** 2, side, random)
         turned = [np.rot90(some, k, (1, 2)) for k, some in enumerate(np.array_split(cut, 4))]
-        sheets.append(mosaic(random.permutation(np.concatenate(turned))))
+        sheets.append(tiled(random.permutation(np.concatenate(turned))))
 
     own = crops[examples.classes == c]  # another class upside down may be this one
     if not _is_symmetric(own.mean(axis=0)):
         count = _SHEET_SIDE**2 // (rows * columns) + 1
-        sheets += [mosaic(own[random.integers(len(own), size=count), ::-1]) for _ in range(_SHEETS)]
+        sheets += [tiled(own[random.integers(len(own), size=count), ::-1]) for _ in range(_SHEETS)]
     return sheets
 
 

@@ -16,7 +16,7 @@ from neuronet.reference.counting.voting import count_map
 from neuronet.settings import changed
 from neuronet.vision.detections import Detection, cluster
 from neuronet.vision.framing import Framing
-from neuronet.vision.search import Scales, Scan, answer, checked_threshold, crop_box
+from neuronet.vision.search import Scales, Scan, answer, checked_threshold, crop_box, reference_triangle
 from neuronet.vision.sparse import SparseModel
 
 
@@ -140,7 +140,7 @@ class CountingDetector:
         middles = mapped(poses, (crop[:2] + crop[2:] / 2 - 0.5)[None, ::-1])[:, 0, ::-1] + 0.5
         boxes = np.hstack([middles - sizes / 2, sizes])
         kept = cluster(boxes, hits.scores, self.settings.cluster_overlap)
-        triangles = mapped(poses[kept], self._triangle()[:, ::-1])[..., ::-1]
+        triangles = mapped(poses[kept], reference_triangle(self.framing, self.anchors)[:, ::-1])[..., ::-1]
         rows = zip(names[kept].tolist(), hits.scores[kept].tolist(), boxes[kept].tolist(), triangles, strict=True)
         detections = [
             Detection(label, score, x, y, width, height, tuple((px, py) for px, py in triangle.tolist()))
@@ -153,9 +153,3 @@ class CountingDetector:
         ratios = np.divide(scan.shape, [level.shape for level in scan.levels])[hits.places[:, 0]]
         origins = hits.centres - linear @ (np.array(self.framing.grid) // 2)
         return np.dstack([ratios[:, :, None] * linear, (origins + 0.5) * ratios - 0.5])
-
-    def _triangle(self) -> np.ndarray:
-        if self.anchors is not None:
-            return self.anchors
-        crop = crop_box(self.framing)
-        return crop[:2] + crop[2:] * np.array([[0.25, 0.25], [0.75, 0.25], [0.5, 0.75]]) - 0.5

@@ -11,9 +11,10 @@ from neuronet.progress import progress
 from neuronet.reference.counting import final
 from neuronet.reference.counting.search import Hits, ObjectModel
 from neuronet.reference.counting.thresholds import true_hits
-from neuronet.reference.counting.views import Views, mosaic
+from neuronet.reference.counting.views import Views
 from neuronet.vision.examples import Examples
 from neuronet.vision.framing import Framing
+from neuronet.vision.mosaics import tiled
 from neuronet.vision.pyramid import pyramid
 from neuronet.vision.search import Scales, Scan
 
@@ -40,9 +41,9 @@ def some(rows: np.ndarray, count: int, random: np.random.Generator) -> np.ndarra
 def rivals(examples: Examples, c: int, views: Views, random: np.random.Generator) -> list[np.ndarray]:
     """What else must not be detected: the object at quite another size, and the other classes."""
     count = min(len(views) // 8 + 1, 400)
-    sheets = pyramid(mosaic(some(views.images, count, random)), [1.8, 0.55])
+    sheets = pyramid(tiled(some(views.images, count, random)), [1.8, 0.55])
     others = some(np.flatnonzero(examples.classes != c), 4 * count, random)
-    return [*sheets, mosaic(examples.images[others])] if len(others) else sheets
+    return [*sheets, tiled(examples.images[others])] if len(others) else sheets
 
 
 def _false_hits(

@@ -11,6 +11,7 @@ from neuronet.vision.anchored import reference_points, shrunk
 from neuronet.vision.edges import Edges
 from neuronet.vision.examples import Examples, learn_framing
 from neuronet.vision.framing import Framing
+from neuronet.vision.mosaics import tiled, tiles_across
 from neuronet.vision.warp import Jitter, compose, warp
 
 _SIDE, _SIDE_OF_PHOTOGRAPHS = 32, 40  # a crop from a photograph has ground around its object
@@ -90,21 +91,10 @@ class Views:
     @property
     def sheet(self) -> np.ndarray:
         """All the images as one, to be searched at once."""
-        return mosaic(self.images)
+        return tiled(self.images)
 
     def whose(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For pixels of the sheet: the image that each lies in, and its offset from the object's centre."""
         shape = np.array(self.images.shape[1:])
         cells, offsets = np.divmod(pixels, shape)
-        return cells @ (_across(len(self)), 1) % len(self), offsets - shape // 2
-
-
-def _across(count: int) -> int:
-    return int(np.ceil(np.sqrt(count)))
-
-
-def mosaic(stack: np.ndarray) -> np.ndarray:
-    """Images side by side and row under row. The first ones come again to fill the last row."""
-    across, (rows, columns) = _across(len(stack)), stack.shape[1:]
-    filled = np.resize(stack, (-(-len(stack) // across), across, rows, columns))
-    return filled.swapaxes(1, 2).reshape(-1, across * columns)
+        return cells @ (tiles_across(len(self)), 1) % len(self), offsets - shape // 2
