@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 import neuronet
-from neuronet.errors import NeuronetError, SettingError, unknown
+from neuronet.errors import NeuronetError, SettingError
 from neuronet.experiments import cli_output as output
 
 # No rich markup: it would take longer to import than all the rest, and read brackets in a file name as a style.
@@ -56,9 +56,7 @@ def _train(
     changes = _changes(texts, ["method", "out", "preset", "seed", *more])
     check_settings(method, preset, job, changes)  # refuses `data` and `labels`, which would pass for arguments below
     check_model_path(out, [*data, *(more.get("background") or [])])
-    if job == "detector":
-        more["method"] = method
-    model = getattr(neuronet, f"train_{job}")(data, preset=preset, seed=seed, **more, **changes)
+    model = getattr(neuronet, f"train_{job}")(data, method=method, preset=preset, seed=seed, **more, **changes)
     model.save(out)
     output.tell(f"Saved a {job} of {output.counted(len(model.labels), 'class', 'classes')} as {out}")
 
@@ -67,16 +65,12 @@ def _train(
 def classifier(
     data: Data,
     out: ModelOut,
-    method: Annotated[str, Option(metavar="NAME", help="Only network.")] = "network",
+    method: Annotated[str, Option(metavar="NAME", help="network or trees.")] = "network",
     preset: Preset = "tuned",
     changes: Changes = None,
     seed: Seed = 0,
 ) -> None:
     """Learn to name isolated objects."""
-    if method == "counting":
-        raise SettingError("the method counting makes only detectors; use `train detector`, or --method network")
-    if method != "network":
-        raise unknown("method", method, ["network"])
     _train("classifier", data, out, method, preset, changes, seed)
 
 
@@ -111,14 +105,14 @@ def classify(model: ModelIn, data: Data, as_json: Json = False) -> None:
 
     Of data with a training and a test part, this reads the test part.
     """
-    network = neuronet.load(model)
-    if not isinstance(network, neuronet.Model):
+    learned = neuronet.load(model)
+    if not hasattr(learned, "classify"):
         raise SettingError(f"{model} is a counting detector, which cannot classify; use `neuronet detect`")
     images = neuronet.load_data(data, part="test")
-    if images.labels is not None and (strange := sorted(set(images.labels.tolist()) - set(network.labels))):
+    if images.labels is not None and (strange := sorted(set(images.labels.tolist()) - set(learned.labels))):
         more = f" and {len(strange) - 5} more" if len(strange) > 5 else ""
         warnings.warn(f"{model} has no class {', '.join(strange[:5])}{more}; these count as errors", stacklevel=1)
-    output.predictions(images, network.classify(images.images), as_json)
+    output.predictions(images, learned.classify(images.images), as_json)
 
 
 @app.command()

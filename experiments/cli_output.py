@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, TextIO
 if TYPE_CHECKING:
     from neuronet.data.record import Dataset
     from neuronet.experiments.catalogue import Report
-    from neuronet.layers.model import Predictions
     from neuronet.vision.detections import Detection
+    from neuronet.vision.predictions import Predictions
 
 ERRORS_SHOWN = 10
 

@@ -1,4 +1,4 @@
-"""The two methods, the network and the counting detector, behind one `load` and one `train_detector`."""
+"""The network and the algorithms beside it, behind one `load`, one `train_classifier` and one `train_detector`."""
 
 from collections.abc import Mapping, Sequence
 from importlib import import_module
@@ -12,12 +12,17 @@ from neuronet.data.datasets import Data
 from neuronet.data.files import FilePath, cause
 from neuronet.data.images import ImageSource
 from neuronet.data.model_file import read_model
-from neuronet.errors import DataError, unknown
+from neuronet.errors import DataError, SettingError, unknown
 from neuronet.vision.detections import Detection
 
 # Each method is imported only when it is used.
-_STORAGE = {"network": "neuronet.layers.storage", "counting": "neuronet.reference.counting.storage"}
-METHODS = tuple(_STORAGE)
+_STORAGE = {
+    "network": "neuronet.layers.storage",
+    "counting": "neuronet.reference.counting.storage",
+    "trees": "neuronet.reference.trees.storage",
+}
+METHODS = ("network", "counting")  # the detectors that can run each other's object models
+CLASSIFIERS = ("network", "trees")
 SHIPPED = Path(neuronet.__file__).with_name("shipped")
 
 
@@ -30,13 +35,15 @@ class Detector(Protocol):
     def detect(self, image: ImageSource, threshold: float | None = None, target: object = None) -> list[Detection]: ...
 
 
-def check_method(method: str) -> None:
-    if method not in METHODS:
-        raise unknown("method", method, METHODS)
+def check_method(method: str, job: str = "detector") -> None:
+    if job == "classifier" and method == "counting":
+        raise SettingError("the method counting makes only detectors; use `train detector`, or --method network")
+    if method not in (known := CLASSIFIERS if job == "classifier" else METHODS):
+        raise unknown("method", method, known)
 
 
 def load(model: FilePath) -> Any:
-    """Read a model file of either method, or a model that ships with neuronet, such as "faces".
+    """Read a model file of any method, or a model that ships with neuronet, such as "faces".
 
     A file of that name wins over the shipped model. A folder does not: it may well hold the user's own faces.
     """
@@ -46,8 +53,8 @@ def load(model: FilePath) -> Any:
     elif shipped and not Path(model).exists():
         raise DataError(f"{model}: no such file, nor a model that ships with neuronet ({', '.join(sorted(shipped))})")
     header, arrays = read_model(model)
-    if (method := header.get("method")) not in METHODS:
-        raise DataError(f"{model}: not a usable network model or counting model: its method is {method!r}")
+    if (method := header.get("method")) not in tuple(_STORAGE):
+        raise DataError(f"{model}: not a usable network model, nor one of an algorithm: its method is {method!r}")
     rebuilt = import_module(_STORAGE[method]).rebuilt
     try:
         return rebuilt(header, arrays)
@@ -58,15 +65,51 @@ def load(model: FilePath) -> Any:
 
 def check_settings(method: str, preset: str, job: str, changes: Mapping[str, object]) -> None:
     """Refuse, before any data is read, a preset or a setting that the method does not have."""
-    check_method(method)
+    check_method(method, job)
     if method == "network":
         from neuronet.layers import presets
 
         presets.preset(preset, job, changes)
+    elif method == "trees":
+        from neuronet.reference import trees
+
+        trees.preset(preset, changes)
     else:
         from neuronet.reference import counting
 
         counting.preset(preset, changes)
+
+
+def train_classifier(
+    data: Data,
+    labels: Sequence[object] | np.ndarray | None = None,
+    *,
+    method: str = "network",
+    preset: str = "tuned",
+    seed: int = 0,
+    **changes: Any,
+) -> Any:
+    """Learn to name isolated objects.
+
+    Parameters
+    ----------
+    data
+        A path or a data set's name, a `Dataset`, or images in memory.
+    labels
+        One for each image in memory.
+    method
+        "network" gives a `Model` (chapter 11), and "trees" a `TreeModel` (chapter 9).
+    **changes
+        Settings that differ from the preset's. Each method has its own, and a misspelt one is an error.
+    """
+    check_method(method, "classifier")
+    if method == "trees":
+        from neuronet.reference.trees import train_trees
+
+        return train_trees(data, labels, preset=preset, seed=seed, **changes)
+    from neuronet.layers.learning import train_classifier as train_network
+
+    return train_network(data, labels, preset=preset, seed=seed, **changes)
 
 
 def train_detector(
@@ -117,6 +160,8 @@ def converted(model: Any, method: str) -> Any:
     Only the object models cross over, so the other side has no classifier: it scores by the features that it finds.
     """
     check_method(method)
+    if not hasattr(model, "scan"):
+        raise SettingError("this model is a classifier, with no object models; make one with `train detector`")
     if method == method_of(model):
         return model
     if method == "counting":

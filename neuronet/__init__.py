@@ -16,19 +16,21 @@ if TYPE_CHECKING:
     from neuronet.experiments.catalogue import list_experiments, run
     from neuronet.experiments.compare import compare
     from neuronet.experiments.demo import demo
-    from neuronet.experiments.methods import converted, load, train_detector
+    from neuronet.experiments.methods import converted, load, train_classifier, train_detector
     from neuronet.layers.estimators import BoostedNetworkClassifier, NetworkClassifier
-    from neuronet.layers.learning import train_classifier
     from neuronet.layers.model import Model
+    from neuronet.reference.trees.estimators import BinaryTreesClassifier, TreesClassifier
     from neuronet.vision.detections import Detection
     from neuronet.vision.scoring import Truth, score
 
 _HOMES = {
+    "BinaryTreesClassifier": "reference.trees.estimators",
     "BoostedNetworkClassifier": "layers.estimators",
     "Detection": "vision.detections",
     "Model": "layers.model",
     "NetworkClassifier": "layers.estimators",
     "NeuronetError": "errors",
+    "TreesClassifier": "reference.trees.estimators",
     "Truth": "vision.scoring",
     "compare": "experiments.compare",
     "converted": "experiments.methods",
@@ -42,16 +44,18 @@ _HOMES = {
     "make_symbols": "data.symbols",
     "run": "experiments.catalogue",
     "score": "vision.scoring",
-    "train_classifier": "layers.learning",
+    "train_classifier": "experiments.methods",
     "train_detector": "experiments.methods",
 }
 
 __all__ = [
+    "BinaryTreesClassifier",
     "BoostedNetworkClassifier",
     "Detection",
     "Model",
     "NetworkClassifier",
     "NeuronetError",
+    "TreesClassifier",
     "Truth",
     "compare",
     "converted",

@@ -52,6 +52,12 @@ def load_images(sources: np.ndarray | Sequence[ImageSource], name: str = "images
     return np.stack(images) if len({image.shape for image in images}) == 1 else images
 
 
+def one_or_many(images: np.ndarray | Sequence[ImageSource] | ImageSource) -> Images:
+    """`load_images`, which also takes the array of a single image."""
+    single = isinstance(images, np.ndarray) and (images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4))
+    return load_images([images] if single else images)  # type: ignore[arg-type, list-item]
+
+
 def _load(source: ImageSource, name: str) -> np.ndarray:
     if isinstance(source, str | os.PathLike):
         name, pixels = str(source), _read(source)

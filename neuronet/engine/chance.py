@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from neuronet.compiled import inlined, kernel
+from neuronet.keys import keyed
 from neuronet.simd import trailing_zeros
 
 CERTAIN = 1 << 16  # chances are whole numbers out of this
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 def stream(seed: int, name: str) -> int:
@@ -19,20 +19,6 @@ def stream(seed: int, name: str) -> int:
 
 def odds(chance: float) -> int:
     return round(chance * CERTAIN)
-
-
-@inlined
-def _mixed(x: Any) -> Any:
-    # The finalizer of SplitMix64.
-    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return x ^ (x >> np.uint64(31))
-
-
-@inlined
-def keyed(key: Any, counter: int) -> Any:
-    """A new key from a key and a counter."""
-    return _mixed(np.uint64(key) + np.uint64(counter + 1) * _GOLDEN)
 
 
 @inlined

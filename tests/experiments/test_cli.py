@@ -203,7 +203,7 @@ def test_list_and_run(toy, command, document):
         (["classify", "cut.model", "four.png"], "truncated"),
         (["classify", "newer.model", "four.png"], "upgrade neuronet"),
         (["train", "classifier", "four.png", "-o", "classifier.model"], "needs labels"),
-        ([*TRAIN, "-o", "m", "--method", "trees"], "unknown method 'trees'; choose from network"),
+        ([*TRAIN, "-o", "m", "--method", "shrubs"], "unknown method 'shrubs'; choose from network, trees"),
         ([*TRAIN, "-o", "m", "--preset", "best"], "unknown preset"),
         ([*TRAIN, "-o", "m", "--seed", "-1"], "seed must be"),
         ([*TRAIN, "-o", "m", "--set", "pases=2"], "did you mean passes"),

@@ -39,7 +39,7 @@ def test_saving_keeps_everything(detector, scene, fresh, tmp_path):
     "spoil",
     [
         lambda header, arrays: header.pop("labels"),
-        lambda header, arrays: header.update(method="trees"),
+        lambda header, arrays: header.update(method="shrubs"),
         lambda header, arrays: header.update(labels=[]),
         lambda header, arrays: header["settings"].update(spread=-1),
         lambda header, arrays: header["framing"].update(grid=[10**6, 10**6]),
