@@ -24,6 +24,7 @@ from neuronet.vision.framing import Framing, Images
 from neuronet.vision.photographs import set_by_anchors, set_in_scenery
 
 _TURN = 8  # presentations of one class before the background has its turn
+_LEAST_GRID = 28
 _LEAST_PHOTOGRAPHS = 5  # of each class
 
 
@@ -70,7 +71,9 @@ def _model_and_windows(
         )
     if data.anchors is None:
         own, anchors = settings("photographs"), None
-        framing = learn_framing(data.images, own.grid)
+        # Enlarging the crops would add no detail, and make every search slower.
+        native = 2 * round(np.median([image.size for image in data.images]) ** 0.5 / 2)
+        framing = learn_framing(data.images, min(own.grid, max(native, _LEAST_GRID)))
         examples = set_in_scenery(data.images, classes, framing, backgrounds, random)
     else:
         own = settings("anchors")

@@ -1,14 +1,14 @@
 """A network with its classes and what it has learned. All its answers come from the simulator."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from neuronet.compiled import spans
 from neuronet.data.files import FilePath
-from neuronet.data.images import ImageSource, load_image, load_images
+from neuronet.data.images import ImageSource, load_image, load_images, one_or_many
 from neuronet.engine import Simulator
 from neuronet.errors import SettingError, unknown
 from neuronet.layers import a_classes, c_regions, e_edges, primed_arrangements, q_priming
@@ -19,25 +19,13 @@ from neuronet.progress import progress
 from neuronet.vision.detections import Detection
 from neuronet.vision.framing import Framing
 from neuronet.vision.pairs import features
+from neuronet.vision.predictions import Predictions
 from neuronet.vision.regions import grid_points
 from neuronet.vision.search import Scales, Scan, answer, checked_threshold
 from neuronet.vision.sparse import Arrangement, SparseModel
 from neuronet.vision.warp import upright, warp
 
 TRIALS_AT_ONCE = 2048
-
-
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    """The name that A gives in each trial, and its score from 0 to 1."""
-
-    labels: np.ndarray
-    scores: np.ndarray
-
-    def accuracy(self, truth: Sequence[object] | np.ndarray) -> float:
-        if len(truth) != len(self.labels):
-            raise SettingError(f"there are {len(self.labels)} predictions but {len(truth)} true labels")
-        return float(np.mean(self.labels == np.asarray(truth).astype(str)))
 
 
 class Model:
@@ -121,8 +109,7 @@ class Model:
 
     def prepared(self, images: np.ndarray | Sequence[ImageSource] | ImageSource) -> np.ndarray:
         """One image or many, of any form and size, as the stack that `classify` shows to the network."""
-        single = isinstance(images, np.ndarray) and (images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4))
-        stack = self.framing(load_images([images] if single else images))  # type: ignore[arg-type, list-item]
+        stack = self.framing(one_or_many(images))
         return warp(stack, upright(stack), self.framing.grid) if self.settings.upright else stack
 
     def votes_at_centre(self, stack: np.ndarray, modules: Sequence[str] | None = None) -> Vote:
@@ -199,7 +186,8 @@ class Model:
 
     @property
     def scales(self) -> Scales:
-        return Scales(self.settings.largest_scale, self.settings.smallest_scale, self.settings.scale_step)
+        s = self.settings
+        return Scales(s.largest_scale, s.smallest_scale, s.scale_step, s.overhang)
 
     def sparse(self, arrangements: Sequence[Arrangement], points: np.ndarray) -> SparseModel:
         """Features at `points`, with this network's edges, regions, B_z and tau."""

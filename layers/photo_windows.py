@@ -18,11 +18,9 @@ from neuronet.vision.symmetry import MIRRORED, SIDEWAYS, UPSIDE_DOWN, likeness
 _SHEET = 768
 _SYMMETRIC = 0.8  # the likeness beyond which an object is taken to look the same when turned
 _OWN_SHARE = 0.25  # of the sheets, for those made of the training images when there are backgrounds
-_CUT_OFF = 0.15  # the share of the objects that the image's border cuts
-# The limits of one round against false detections.
-_MINED_SHEETS = 60
-_MINED_WINDOWS = 25_000
-_FALSE_KEPT = 5000
+_CUT_OFF = 0.15  # the share of the windows that an image's border cuts
+_WINDOWS_A_SHEET = 400  # a round against false detections ends early if S selects fewer
+_FALSE_KEPT = 6000  # from each round
 
 
 class PhotoWindows(SceneWindows):
@@ -59,29 +57,36 @@ class PhotoWindows(SceneWindows):
 
     def centred(self, which: np.ndarray, random: np.random.Generator) -> np.ndarray:
         jitter = replace(self.settings.jitter, shift=0.5)  # an object lies between the pixels
-        return self.dressed(self.examples.jittered(which, jitter, random, self.margin), random)
+        return self._varied(self.dressed(self.examples.jittered(which, jitter, random, self.margin), random), random)
 
     def dressed(self, windows: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        return relit(windows, self.settings.lighting, random)
+
+    def __call__(self, which: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        windows, classes = super().__call__(which, random)
+        return self._varied(windows, random), classes
+
+    def _varied(self, windows: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """Some mirrored, and some cut off: there are no edges beyond an image's border, nor among repeated pixels."""
         if self._mirror:
             mirrored = random.random(len(windows)) < 0.5
             windows[mirrored] = windows[mirrored, :, ::-1]
-        windows = relit(windows, self.settings.lighting, random)
-        # Beyond the border of an image there are no edges, as there are none among repeated pixels.
         for window in (windows[k] for k in np.flatnonzero(random.random(len(windows)) < _CUT_OFF)):
-            view = np.rot90(window, random.integers(4))
-            depth = self.margin + int(random.uniform(0, 0.2) * (len(view) - 2 * self.margin))
-            view[:depth] = view[depth]
+            for view in (window, window[::-1], window.T, window.T[::-1]):
+                if (share := random.uniform(-0.2, 0.2)) > 0:
+                    depth = self.margin + int(share * (len(view) - 2 * self.margin))
+                    view[:depth] = view[depth]
         return windows
 
     def find_false(self, model: Model) -> None:
         found, scores, gated, random = [], [], 0, self._random
-        for _ in progress(range(_MINED_SHEETS), "Finding false detections"):
+        for _ in progress(range(self.settings.searched // _WINDOWS_A_SHEET + 1), "Finding false detections"):
             levels = self.scenery(random)
             places, named = model.search(levels, [model.labels[random.integers(len(model.labels))]])
-            best = np.argsort(-named.scores, kind="stable")[: len(places) // 3 + 1]
+            best = np.argsort(-named.scores, kind="stable")[: len(places) // 4 + 1]
             found.append(self.cut(levels, places[best]))
             scores.append(named.scores[best])
-            if (gated := gated + len(places)) > _MINED_WINDOWS:
+            if (gated := gated + len(places)) > self.settings.searched:
                 break
         worst = np.argsort(-np.concatenate(scores), kind="stable")[:_FALSE_KEPT]
         self.false = np.concatenate([self.false, np.concatenate(found)[worst]])

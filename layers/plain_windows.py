@@ -18,7 +18,6 @@ from neuronet.vision.warp import Jitter
 _MADE_BACKGROUNDS = 24
 # The limits of one round against false detections.
 _MINED_SCENES = 300
-_MINED_WINDOWS = 120_000
 _FALSE_KEPT = 10_000
 
 
@@ -112,7 +111,7 @@ class PlainWindows(SceneWindows):
             found.append(self.cut(scan.levels, places[best]))
             scores.append(named.scores[best])
             gated += len(places)
-            if gated > _MINED_WINDOWS:
+            if gated > self.settings.searched:
                 break
         worst = np.argsort(-np.concatenate(scores), kind="stable")[:_FALSE_KEPT]
         self.false = np.concatenate([self.false, np.concatenate(found)[worst]])

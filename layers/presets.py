@@ -97,9 +97,11 @@ class Settings:
     largest_scale: float = 1.0
     smallest_scale: float | None = None  # None goes on until the grid covers the image
     scale_step: float = 1.2
+    overhang: float = 1.0  # the grid may be this many times as large as the image, by default
     negatives: float = 0.0  # background windows for each example in W -> A
     clutter: int = 0  # the most pieces strewn over an example on a plain ground
     rounds: int = 0  # of learning against the network's own false detections
+    searched: int = 120_000  # the most candidates that a round looks at
     threshold: float = 0.5  # the least score of a detection
     cluster_overlap: float = 0.3  # of the smaller box, beyond which the weaker of two detections is dropped
 
@@ -129,6 +131,8 @@ class Settings:
             raise SettingError(f"with overlap, units must be at most all_units, not {self.units}")
         if self.grid % 2:
             raise SettingError(f"grid must be even, not {self.grid}")
+        if not 1 <= self.overhang <= 4:
+            raise SettingError(f"overhang must be from 1 to 4, not {self.overhang}")
         if self.scale_step < 1.01:
             raise SettingError(f"scale_step must be at least 1.01, not {self.scale_step}")
         if (
@@ -157,7 +161,17 @@ _WHOLE: dict[str, tuple[int, int | str | None]] = {
     "am_low": (0, "am_high"),
     **dict.fromkeys(("region_reach", "region_side", "spread", "stride", "model_stride", "model_spread"), (1, "grid")),
     **dict.fromkeys(
-        ("units", "all_units", "least_units", "networks", "passes", "most_passes", "presentations", "model_examples"),
+        (
+            "units",
+            "all_units",
+            "least_units",
+            "networks",
+            "passes",
+            "most_passes",
+            "presentations",
+            "model_examples",
+            "searched",
+        ),
         (1, None),
     ),
     **dict.fromkeys(("start", "potentiation", "depression"), (0, "top")),
@@ -228,10 +242,11 @@ TUNED_DETECTOR = replace(TUNED, upright=False, shift=1.5, negatives=1, clutter=2
 # Photographs have faint edges everywhere, and far more windows that could be mistaken for the object.
 TUNED_FOR_PHOTOGRAPHS = replace(
     TUNED_DETECTOR,
-    edge_tests=5,
+    grid=44,
     edge_contrast=4,
-    spread=2,
-    all_units=128,
+    spread=3,
+    stride=3,
+    all_units=64,
     margin=60,
     depression_margin=60,
     presentations=60_000,
@@ -239,7 +254,7 @@ TUNED_FOR_PHOTOGRAPHS = replace(
     shift=1,
     rotation=0.17,
     scale=0.12,
-    bend=0.3,
+    bend=0.6,
     lighting=0.5,
     mirror=None,
     features=96,
@@ -248,13 +263,19 @@ TUNED_FOR_PHOTOGRAPHS = replace(
     pose_scale=0,
     pose_rotation=0,
     miss_rate=0.02,
-    candidate_rate=0.0005,
+    candidate_rate=0.0004,
+    overhang=1.4,
     negatives=1.5,
     rounds=5,
+    searched=40_000,
+    threshold=0.4,
+    cluster_overlap=0.4,
 )
 
 # Registered examples line up well enough for a smaller grid, which finds smaller objects.
-TUNED_FOR_ANCHORS = replace(TUNED_FOR_PHOTOGRAPHS, grid=24, span=0.48)
+TUNED_FOR_ANCHORS = replace(
+    TUNED_FOR_PHOTOGRAPHS, grid=30, span=0.355, scale=0.14, stretch=0.2, bend=0.7, scale_step=1.25
+)
 
 # In overlapping subsets a unit would learn the average of several object models.
 BOOK_DETECTOR = replace(BOOK, overlap=0)

@@ -12,7 +12,7 @@ from neuronet.data.record import Dataset
 
 _AROUND = 3  # how far an upright crop reaches from a face, in distances between its eyes
 # Each of these people is seen once, and those of ORL and Caltech ten times or more.
-_ROTATED_COPIES = 3
+_ROTATED_COPIES = 2
 # The folders of images without a human face, and the step at which they are taken.
 _BACKGROUNDS = (
     ("bsds500", "BSDS500/data/images/train", 1),
@@ -56,10 +56,22 @@ def face_examples() -> Dataset:
     return Dataset(list(images), np.full(len(names), "face"), names, np.array(anchors))
 
 
+def _blanked(image: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    image = image.copy()
+    for anchors in faces:
+        reach = 1.5 * np.linalg.norm(anchors[1] - anchors[0])
+        (left, top), (right, bottom) = np.maximum(anchors.mean(axis=0) + [[-reach], [reach]], 0).astype(int)
+        image[top:bottom, left:right] = image[top:bottom, left:right].mean()
+    return image
+
+
 def backgrounds() -> Dataset:
+    """Pictures with no human face, and the rotated set with its faces painted out, for its clothes and print."""
     paths = [
         path
         for name, folder, step in _BACKGROUNDS
         for path in sorted((collection(name) / folder).glob("*.[jp][pgn][gm]"))[::step]
     ]
-    return Dataset(load_images(paths), None, list(map(str, paths)))
+    images, rotated = list(load_images(paths)), cmu_mit("rotated")
+    images += [_blanked(load_image(path), truth.places) for path, truth in rotated.items()]
+    return Dataset(images, None, list(map(str, [*paths, *rotated])))

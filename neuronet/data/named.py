@@ -1,11 +1,13 @@
 """Data sets known by name: read from the folder in NEURONET_DATA, downloaded, or made on the spot."""
 
 import gzip
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from neuronet.data import face_examples
 from neuronet.data.downloads import download, own_copy
 from neuronet.data.files import reading
 from neuronet.data.idx import read_idx_pair
@@ -51,4 +53,10 @@ def _symbols(part: str) -> Dataset:
     return replace(data, names=[f"symbols:{part}[{index}]" for index in range(len(data))])
 
 
-NAMED = {"mnist": _mnist, "usps": _usps, "symbols": _symbols}
+NAMED: dict[str, Callable[[str], Dataset]] = {
+    "mnist": _mnist,
+    "usps": _usps,
+    "symbols": _symbols,
+    "face-examples": lambda _: face_examples.face_examples(),
+    "face-backgrounds": lambda _: face_examples.backgrounds(),
+}
