@@ -37,7 +37,8 @@ class BorrowedNetwork:
 
     def __init__(self, detector: Any) -> None:
         self._detector = detector
-        self.labels, self.framing, self.anchors = detector.labels, detector.framing, detector.anchors
+        self.labels = self.cues = detector.cues  # with no A, it can only say which model fired
+        self.framing, self.anchors = detector.framing, detector.anchors
         self.scales, self.settings = detector.scales, detector.settings
         self._cued: dict[str, Simulator] = {}
 
@@ -59,7 +60,7 @@ class BorrowedNetwork:
     def detect(self, image: ImageSource, threshold: float | None = None, target: object = None) -> list[Detection]:
         """The places that S selects, clustered, best first. A score is the share of the features that were found."""
         least, scan, found = checked_threshold(threshold, 0), self.scan(image), []
-        for label in self.labels if target is None else [str(target)]:
+        for label in self.cues if target is None else [str(target)]:
             places, counts = candidates(self.cued(label), scan.levels)
             found.append((places, np.full(len(places), label), counts / len(self.sparse_model(label).features)))
         places, labels, scores = (np.concatenate(each) for each in zip(*found, strict=True))

@@ -161,17 +161,7 @@ _WHOLE: dict[str, tuple[int, int | str | None]] = {
     "am_low": (0, "am_high"),
     **dict.fromkeys(("region_reach", "region_side", "spread", "stride", "model_stride", "model_spread"), (1, "grid")),
     **dict.fromkeys(
-        (
-            "units",
-            "all_units",
-            "least_units",
-            "networks",
-            "passes",
-            "most_passes",
-            "presentations",
-            "model_examples",
-            "searched",
-        ),
+        ("units", "all_units", "least_units", "networks", "passes", "most_passes", "presentations", "model_examples"),
         (1, None),
     ),
     **dict.fromkeys(("start", "potentiation", "depression"), (0, "top")),
@@ -179,6 +169,7 @@ _WHOLE: dict[str, tuple[int, int | str | None]] = {
     **dict.fromkeys(("c_threshold", "peak_radius", "rounds", "clutter", "halvings"), (0, None)),
     "features": (1, None),
     "complexity": (1, 16),
+    "searched": (1, None),
     "tau": (1, None),
 }
 
@@ -252,9 +243,9 @@ TUNED_FOR_PHOTOGRAPHS = replace(
     presentations=60_000,
     most_passes=500,
     shift=1,
-    rotation=0.17,
+    rotation=0.1,
     scale=0.12,
-    bend=0.6,
+    bend=0.4,
     lighting=0.5,
     mirror=None,
     features=96,
@@ -268,13 +259,20 @@ TUNED_FOR_PHOTOGRAPHS = replace(
     negatives=1.5,
     rounds=5,
     searched=40_000,
-    threshold=0.4,
     cluster_overlap=0.4,
 )
 
 # Registered examples line up well enough for a smaller grid, which finds smaller objects.
 TUNED_FOR_ANCHORS = replace(
-    TUNED_FOR_PHOTOGRAPHS, grid=30, span=0.355, scale=0.14, stretch=0.2, bend=0.7, scale_step=1.25
+    TUNED_FOR_PHOTOGRAPHS,
+    grid=30,
+    span=0.355,
+    rotation=0.17,
+    scale=0.14,
+    stretch=0.2,
+    bend=0.7,
+    threshold=0.4,
+    scale_step=1.25,
 )
 
 # In overlapping subsets a unit would learn the average of several object models.

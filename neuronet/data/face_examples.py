@@ -60,7 +60,7 @@ def _blanked(image: np.ndarray, faces: np.ndarray) -> np.ndarray:
     image = image.copy()
     for anchors in faces:
         reach = 1.5 * np.linalg.norm(anchors[1] - anchors[0])
-        (left, top), (right, bottom) = np.maximum(anchors.mean(axis=0) + [[-reach], [reach]], 0).astype(int)
+        (left, top), (right, bottom) = np.maximum(anchors.mean(axis=0) + np.array([[-reach], [reach]]), 0).astype(int)
         image[top:bottom, left:right] = image[top:bottom, left:right].mean()
     return image
 
