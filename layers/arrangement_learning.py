@@ -37,9 +37,9 @@ def passed(sparse: SparseModel, windows: SceneWindows, count: int, random: np.ra
 
 
 def learn_arrangements(model: Model, windows: SceneWindows) -> None:
-    """Choose the arrangements of each class. Then the teacher clamps A_c and their units of M, and A -> M learns."""
+    """Choose the arrangements of each class or cluster. Then the teacher clamps A_c and their units of M, and A -> M learns."""
     settings, simulator, classes = model.settings, model.simulator(), windows.examples.classes
-    random, count = randomness(model.seed, "arrangements"), max(_WINDOWS // len(model.labels), _LEAST_WINDOWS)
+    random, count = randomness(model.seed, "arrangements"), max(_WINDOWS // len(model.cues), _LEAST_WINDOWS)
     points = grid_points(model.framing.grid, settings.model_stride).reshape(-1, 2)
     if len(points) < settings.features:
         raise SettingError(
@@ -47,8 +47,8 @@ def learn_arrangements(model: Model, windows: SceneWindows) -> None:
         )
     every, banks = model.sparse([Arrangement(0)] * len(points), points), []
     trial = [level for _ in range(2) for level in windows.scenery(random)]
-    for number, label in enumerate(progress(model.labels, "Choosing arrangements", least=1)):
-        objects = windows.centred(random.choice(np.flatnonzero(classes == number), count), random)
+    for cue in progress(model.cues, "Choosing arrangements", least=1):
+        objects = windows.centred(random.choice(np.flatnonzero(np.isin(classes, model.members(cue))), count), random)
         search, others = Search(every, objects, settings.complexity or 1), windows.background(count, random)
         for share in _STAGES:
             search.extend(others, max(round(share * settings.features), 1), random)
@@ -61,7 +61,7 @@ def learn_arrangements(model: Model, windows: SceneWindows) -> None:
         pattern = np.zeros((len(points), *primed_arrangements.parts_shape(every.regions)), bool)
         for location, feature in search.chosen.items():
             pattern[location] = primed_arrangements.pattern(feature, every.regions)
-        simulator.clamp("A", model.cue(label))
+        simulator.clamp("A", model.cue(cue))
         simulator.clamp("M", pattern.reshape(simulator.network["M"].shape))
         simulator.learn("A", "M")
     windows.bank = np.concatenate([windows.background(_LEAST_WINDOWS, random), *banks])

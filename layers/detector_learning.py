@@ -9,6 +9,7 @@ from neuronet.compiled import spans
 from neuronet.data.datasets import Data, Dataset, dataset
 from neuronet.errors import DataError, SettingError, require_whole
 from neuronet.layers.arrangement_learning import learn_arrangements
+from neuronet.layers.class_clusters import clustered
 from neuronet.layers.learning import BATCH, randomness, teach
 from neuronet.layers.model import Model
 from neuronet.layers.photo_windows import PhotoWindows
@@ -114,6 +115,7 @@ def train_detector(
     if settings.upright or settings.networks > 1:
         raise SettingError("upright and networks are for classifiers: a detector has one A and sees raw windows")
 
+    model.set_clusters(clustered(windows.examples, model.labels, settings.clusters, randomness(seed, "clusters")))
     (learn_arrangements if settings.complexity else learn_object_models)(model, windows)
     if settings.tau is None:
         learn_tau(model, windows)

@@ -13,6 +13,7 @@ from neuronet.engine import Simulator
 from neuronet.errors import SettingError, unknown
 from neuronet.layers import a_classes, c_regions, e_edges, primed_arrangements, q_priming
 from neuronet.layers.a_classes import Vote
+from neuronet.layers.class_clusters import Cluster
 from neuronet.layers.network import visual_network
 from neuronet.layers.presets import Settings
 from neuronet.progress import progress
@@ -43,6 +44,7 @@ class Model:
         self.anchors = anchors  # the three reference points (x, y) on the grid, if the training data had any
         self.subsets = a_classes.subsets(settings, len(labels), seed)
         self._simulator = Simulator(visual_network(settings, len(labels), framing.grid), seed=seed)
+        self.clusters: dict[str, Cluster] = {}
         self._cued: dict[str, Simulator] = {}
 
     def __repr__(self) -> str:
@@ -56,8 +58,23 @@ class Model:
 
     @property
     def cues(self) -> tuple[str, ...]:
-        """The names of the object models that `detect` evokes in turn."""
-        return self.labels
+        """The names of the object models that `detect` evokes in turn: the clusters, if there are any."""
+        return tuple(self.clusters) or self.labels
+
+    def members(self, cue: object) -> list[int]:
+        """The numbers of the classes that a class or a cluster stands for."""
+        if str(cue) not in self.clusters and str(cue) not in self.labels:
+            raise unknown("class", str(cue), self.labels)
+        labels = self.clusters[str(cue)].labels if str(cue) in self.clusters else [str(cue)]
+        return [self.labels.index(label) for label in labels]
+
+    def tau(self, cue: object) -> int:
+        """The count that S needs under a cue."""
+        cluster = self.clusters.get(str(cue))
+        return (cluster and cluster.tau) or self.settings.tau or self.settings.features
+
+    def set_clusters(self, clusters: dict[str, Cluster]) -> None:
+        self.clusters, self._cued = clusters, {}
 
     def simulator(self, *, backend: str | None = None, threads: int | None = None) -> Simulator:
         """A simulator at rest that shares this model's synapses."""
@@ -73,6 +90,8 @@ class Model:
         simulator = Simulator(visual_network(settings, len(self.labels), self.framing.grid), seed=self.seed)
         simulator.store = self._simulator.store
         self.settings, self._simulator, self._cued = settings, simulator, {}
+        if layer == "S":
+            self.set_clusters({name: Cluster(each.labels) for name, each in self.clusters.items()})
 
     def save(self, path: FilePath) -> None:
         from neuronet.layers.storage import save
@@ -93,10 +112,8 @@ class Model:
         return table[classes]
 
     def cue(self, label: object) -> np.ndarray:
-        """The pattern of A that evokes a class."""
-        if str(label) not in self.labels:
-            raise unknown("class", str(label), self.labels)
-        return self.patterns(np.array(self.labels.index(str(label))))
+        """The pattern of A that evokes a class, or a cluster of them."""
+        return self.patterns(np.array(self.members(label))).any(axis=0)
 
     def vote(self, simulator: Simulator, modules: Sequence[str] | None = None) -> Vote:
         """The present activity of A, by class."""
@@ -148,6 +165,8 @@ class Model:
         """A simulator with a class clamped in A, and so its object model on in M."""
         if str(label) not in self._cued:
             simulator = self.simulator()
+            if self.tau(label) != self.tau(self.labels[0]):
+                simulator.set_threshold("S", self.tau(label) - 1)
             simulator.clamp("A", self.cue(label))
             if not self.detects:
                 raise SettingError("this model is a classifier, with no object models; make one with `train detector`")
@@ -189,11 +208,11 @@ class Model:
         s = self.settings
         return Scales(s.largest_scale, s.smallest_scale, s.scale_step, s.overhang)
 
-    def sparse(self, arrangements: Sequence[Arrangement], points: np.ndarray) -> SparseModel:
-        """Features at `points`, with this network's edges, regions, B_z and tau."""
+    def sparse(self, arrangements: Sequence[Arrangement], points: np.ndarray, tau: int = 1) -> SparseModel:
+        """Features at `points`, with this network's edges, regions and B_z."""
         s = self.settings
         regions = tuple(c_regions.around(s) if s.complexity else c_regions.regions(s))
-        spreads, tau = tuple(q_priming.spreads(s, points)), s.tau or s.features
+        spreads = tuple(q_priming.spreads(s, points))
         return SparseModel(
             e_edges.edges(s), regions, tuple(arrangements), points, spreads, tau, s.peak_radius, s.c_threshold + 1
         )
@@ -202,11 +221,13 @@ class Model:
         """What S counts when a class is evoked, in the form that the counting detector takes."""
         if not self.settings.complexity:
             recalled, alphas = self.object_model(label), features(self.settings.plain_edges)
-            return self.sparse([alphas[alpha].arrangement for alpha in recalled[:, 2]], recalled[:, :2])
+            return self.sparse(
+                [alphas[alpha].arrangement for alpha in recalled[:, 2]], recalled[:, :2], self.tau(label)
+            )
         on = self.cued(label).probe("M")[0]
         used = on.any(axis=(2, 3))
         points = grid_points(self.framing.grid, self.settings.model_stride)
-        return self.sparse([primed_arrangements.arrangement(each) for each in on[used]], points[used])
+        return self.sparse([primed_arrangements.arrangement(each) for each in on[used]], points[used], self.tau(label))
 
     def scan(self, image: ImageSource) -> Scan:
         """The image at all the scales that `detect` searches."""
@@ -215,12 +236,12 @@ class Model:
     def detect(self, image: ImageSource, threshold: float | None = None, target: object = None) -> list[Detection]:
         """The objects in an image, best first.
 
-        Without a `target`, each class is evoked in turn. With one, only it is, and the objects of that class are
+        Without a `target`, each of `cues` is evoked in turn. With one, only it is, and the objects of that class are
         returned; if there is none, then whatever the cue found instead, under its true name. A `threshold` of -inf
         returns every candidate that is left after clustering.
         """
         threshold = checked_threshold(threshold, self.settings.threshold)
-        cues = self.labels if target is None else [target]
+        cues = self.cues if target is None else [target]
         self.cued(cues[0])  # refuses an unknown class, or a classifier, before the image is read
         scan = self.scan(image)
         places, named = self.search(scan.levels, cues)

@@ -11,12 +11,12 @@ from neuronet.vision.examples import Examples
 from neuronet.vision.framing import Images
 from neuronet.vision.lighting import relit
 from neuronet.vision.mosaics import mosaic, scraps
+from neuronet.vision.outlines import Turn, mirrored, outlines, sideways, upside_down
 from neuronet.vision.photographs import inside_grid
 from neuronet.vision.pyramid import pyramid, scale_range
-from neuronet.vision.symmetry import MIRRORED, SIDEWAYS, UPSIDE_DOWN, likeness
 
 _SHEET = 768
-_SYMMETRIC = 0.8  # the likeness beyond which an object is taken to look the same when turned
+_ALIKE = 0.8  # the correlation of two outlines
 _OWN_SHARE = 0.25  # of the sheets, for those made of the training images when there are backgrounds
 _CUT_OFF = 0.15  # the share of the windows that an image's border cuts
 _WINDOWS_A_SHEET = 400  # a round against false detections ends early if S selects fewer
@@ -32,10 +32,16 @@ class PhotoWindows(SceneWindows):
         self, model: Model, examples: Examples, originals: Images, backgrounds: Images, random: np.random.Generator
     ) -> None:
         super().__init__(model, examples, random)
-        self._mirror = self.settings.mirror
-        if self._mirror is None:
-            self._mirror = bool(likeness(examples, MIRRORED, random).diagonal().min() > _SYMMETRIC)
-        turns = [turn for turn in (UPSIDE_DOWN, SIDEWAYS) if likeness(examples, turn, random).max() < _SYMMETRIC]
+        plain = outlines(examples, random)
+
+        def alike(turn: Turn) -> np.ndarray:
+            """Whether each class, turned, looks like each class as it is."""
+            return np.inner(outlines(examples, random, turn), plain) > _ALIKE
+
+        self._mirror = alike(mirrored).diagonal().all() if self.settings.mirror is None else self.settings.mirror
+        # Sideways, a long object cannot be mistaken for itself.
+        long = examples.grid[0] != examples.grid[1]
+        turns = [turn for turn in (upside_down, sideways) if (long and turn is sideways) or not alike(turn).any()]
         pieces = scraps(inside_grid(examples), 2000, random)
         self._own = [pieces, *([turn(image) for image in originals] for turn in turns)]
         self._given = backgrounds
@@ -69,8 +75,8 @@ class PhotoWindows(SceneWindows):
     def _varied(self, windows: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Some mirrored, and some cut off: there are no edges beyond an image's border, nor among repeated pixels."""
         if self._mirror:
-            mirrored = random.random(len(windows)) < 0.5
-            windows[mirrored] = windows[mirrored, :, ::-1]
+            half = random.random(len(windows)) < 0.5
+            windows[half] = mirrored(windows[half])
         for window in (windows[k] for k in np.flatnonzero(random.random(len(windows)) < _CUT_OFF)):
             for view in (window, window[::-1], window.T, window.T[::-1]):
                 if (share := random.uniform(-0.2, 0.2)) > 0:
@@ -82,7 +88,7 @@ class PhotoWindows(SceneWindows):
         found, scores, gated, random = [], [], 0, self._random
         for _ in progress(range(self.settings.searched // _WINDOWS_A_SHEET + 1), "Finding false detections"):
             levels = self.scenery(random)
-            places, named = model.search(levels, [model.labels[random.integers(len(model.labels))]])
+            places, named = model.search(levels, [model.cues[random.integers(len(model.cues))]])
             best = np.argsort(-named.scores, kind="stable")[: len(places) // 4 + 1]
             found.append(self.cut(levels, places[best]))
             scores.append(named.scores[best])

@@ -104,7 +104,7 @@ class PlainWindows(SceneWindows):
         turns = progress(range(_MINED_SCENES), "Finding false detections")
         for _, scene in zip(turns, self._scenes(random), strict=False):
             scan = model.scan(scene.image)
-            places, named = model.search(scan.levels, random.permutation(model.labels)[:4].tolist())
+            places, named = model.search(scan.levels, random.permutation(model.cues)[:4].tolist())
             false = np.flatnonzero(_is_false(scene, scan.boxes(places), named.labels))
             best = false[np.argsort(-named.scores[false], kind="stable")[: len(places) // 5 + 1]]
             best = best[np.argsort(places[best, 0], kind="stable")]

@@ -94,6 +94,7 @@ class Settings:
     peak_radius: int = 1  # only local maxima of S are gated
 
     # Scenes
+    clusters: int = 0  # with more than twice as many classes, `detect` evokes so many clusters of them instead
     largest_scale: float = 1.0
     smallest_scale: float | None = None  # None goes on until the grid covers the image
     scale_step: float = 1.2
@@ -166,7 +167,7 @@ _WHOLE: dict[str, tuple[int, int | str | None]] = {
     ),
     **dict.fromkeys(("start", "potentiation", "depression"), (0, "top")),
     **dict.fromkeys(("am_potentiation", "am_depression"), (0, "am_top")),
-    **dict.fromkeys(("c_threshold", "peak_radius", "rounds", "clutter", "halvings"), (0, None)),
+    **dict.fromkeys(("c_threshold", "peak_radius", "rounds", "clusters", "clutter", "halvings"), (0, None)),
     "features": (1, None),
     "complexity": (1, 16),
     "searched": (1, None),
@@ -228,7 +229,7 @@ BOOK = Settings(
     scale_step=4 / 3,
 )
 
-TUNED_DETECTOR = replace(TUNED, upright=False, shift=1.5, negatives=1, clutter=2, rounds=3)
+TUNED_DETECTOR = replace(TUNED, upright=False, shift=1.5, clusters=8, negatives=1, clutter=2, rounds=3)
 
 # Photographs have faint edges everywhere, and far more windows that could be mistaken for the object.
 TUNED_FOR_PHOTOGRAPHS = replace(
@@ -255,6 +256,7 @@ TUNED_FOR_PHOTOGRAPHS = replace(
     pose_rotation=0,
     miss_rate=0.02,
     candidate_rate=0.0004,
+    clusters=4,
     overhang=1.4,
     negatives=1.5,
     rounds=5,

@@ -7,6 +7,7 @@ import numpy as np
 from neuronet.data.files import FilePath
 from neuronet.data.model_file import write_model
 from neuronet.errors import DataError
+from neuronet.layers.class_clusters import Cluster
 from neuronet.layers.model import Model
 from neuronet.layers.presets import Settings
 from neuronet.settings import changed
@@ -22,6 +23,7 @@ def contents(model: Model) -> tuple[dict, dict[str, np.ndarray]]:
         "framing": asdict(model.framing),
         "seed": model.seed,
         "anchors": model.anchors,
+        "clusters": {name: asdict(cluster) for name, cluster in model.clusters.items()},
         "presentations": {name: synapses.presentations for name, synapses in learned.items()},
     }
     # The subsets are stored because NumPy does not promise the same random draws in every release.
@@ -44,6 +46,10 @@ def rebuilt(header: dict, arrays: dict[str, np.ndarray]) -> Model:
     ):
         raise DataError("its class subsets do not fit the network")
     model.subsets = subsets
+    for name, cluster in header.get("clusters", {}).items():  # format 1 has none
+        if not cluster["labels"] or not set(cluster["labels"]) <= set(model.labels):
+            raise DataError(f"its cluster {name} is not made of its classes")
+        model.clusters[name] = Cluster(tuple(cluster["labels"]), cluster["tau"])
     for name, presentations in header["presentations"].items():
         pre, post = name.split("-")
         model.simulator().store[pre, post].restore(arrays.pop(name), int(presentations))

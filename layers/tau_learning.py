@@ -1,5 +1,6 @@
 """Learning tau, the threshold of S (section 8.2)."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from neuronet.vision.sparse import SparseModel
 
 _EXAMPLES = 2000
 _SHEETS = 16
-_CLASSES = 4  # whose candidates are counted
+_CUES = 4  # whose candidates are counted
 
 
 def counts_at_centre(simulator: Simulator, windows: np.ndarray) -> np.ndarray:
@@ -35,23 +36,28 @@ def lowered(sparse: SparseModel, scenery: list[np.ndarray], rate: float) -> int:
     return 1
 
 
-def learn_tau(model: Model, windows: SceneWindows) -> None:
-    """The highest tau at which S misses at most `miss_rate` of the examples.
+def _learned(model: Model, windows: SceneWindows, cues: Sequence[str], random: np.random.Generator) -> int:
+    """The highest tau at which S misses at most `miss_rate` of the examples of these cues.
 
     New objects fit less well than the examples, so it is then lowered while S stays within `candidate_rate`.
     """
-    settings, random = model.settings, randomness(model.seed, "tau")
-    chosen = windows.examples.of_each_class(-(-_EXAMPLES // len(model.labels)), random)
+    settings, members = model.settings, [model.members(cue) for cue in cues]
+    chosen = windows.examples.of_each_class(-(-_EXAMPLES // sum(map(len, members))), random)
     counts = [
-        counts_at_centre(model.cued(label), windows.centred(which, random))
-        for label, which in progress(list(zip(model.labels, chosen, strict=True)), "Learning tau")
+        counts_at_centre(model.cued(cue), windows.centred(chosen[classes].ravel(), random))
+        for cue, classes in progress(list(zip(cues, members, strict=True)), "Learning tau")
     ]
-    tau = max(int(np.quantile(counts, settings.miss_rate, method="lower")), 1)
-    if settings.candidate_rate:
-        labels = random.permutation(model.labels)[:_CLASSES]
-        sheets = [level for _ in range(_SHEETS // len(labels)) for level in windows.scenery(random)]
-        each = [
-            lowered(replace(model.sparse_model(label), tau=tau), sheets, settings.candidate_rate) for label in labels
-        ]
-        tau = round(np.median(each))
-    model.set_threshold("S", tau - 1)
+    tau = max(int(np.quantile(np.concatenate(counts), settings.miss_rate, method="lower")), 1)
+    if not settings.candidate_rate:
+        return tau
+    some = [replace(model.sparse_model(cue), tau=tau) for cue in random.permutation(cues)[:_CUES]]
+    sheets = [level for _ in range(_SHEETS // len(some)) for level in windows.scenery(random)]
+    return round(np.median([lowered(sparse, sheets, settings.candidate_rate) for sparse in some]))
+
+
+def learn_tau(model: Model, windows: SceneWindows) -> None:
+    """One for all the classes, and one for each cluster."""
+    random = randomness(model.seed, "tau")
+    model.set_threshold("S", _learned(model, windows, model.labels, random) - 1)
+    taus = {name: _learned(model, windows, [name], random) for name in model.clusters}
+    model.set_clusters({name: replace(cluster, tau=taus[name]) for name, cluster in model.clusters.items()})
