@@ -33,7 +33,16 @@ EXPERIMENTS = {
     "script-e": ("A script E, learned from one prototype, among other symbols", "figures 8.10 and 8.11"),
     "object-views": ("A 3D object, learned from one view, at other angles", "figures 8.13 and 8.14"),
     "brain-slices": ("Instantiations of a model with 100 features in MRI slices", "figures 8.15 and 8.16"),
+    "tree-digits": ("Randomized and boosted trees on digits, by protocol", "tables 9.1 to 9.5, figures 9.8 and 9.9"),
+    "tree-symbols": ("Trees on 293 symbols, and the arrangements they find", "tables 9.6 to 9.8, figures 9.5 to 9.7"),
+    "tree-clutter": ("Absolute and relational trees on symbols with clutter", "table 9.9, figure 9.10"),
+    "tree-margins": ("Test error predicted from the margin and the conditional covariance", "figure 9.11"),
+    "trees-and-network": ("Trees and the network on the same features, by training set size", "chapters 9 and 11"),
     "faces-and-cars": ("The network, the counting detector and OpenCV on real photographs", "section 8.5"),
+    "grey-objects": ("Three grey-level objects, found by one model and named, in clutter", "figures 10.1 to 10.9"),
+    "symbol-scenes": ("Scenes of 62 symbols by trees and by the network, and coverage", "figures 10.10 and 10.11"),
+    "part-detector": ("A half-size 0 as a detector of parts of USPS digits", "section 10.2"),
+    "cheque-amounts": ("Handwritten amounts, read without segmenting them", "figure 10.12 and section 10.4"),
 }
 
 

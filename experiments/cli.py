@@ -21,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-train = typer.Typer(help="Learn a classifier or a detector, and save it.", no_args_is_help=True)
+train = typer.Typer(help="Learn a classifier, a detector or a reader, and save it.", no_args_is_help=True)
 app.add_typer(train, name="train")
 
 _FORMS = "Image files, a folder of images or of class folders, an .npz file, IDX files, or mnist, usps or symbols."
@@ -93,6 +93,30 @@ def detector(
     _train("detector", data, out, method, preset, changes, seed, background=background or None)
 
 
+@train.command()
+def reader(
+    data: Data,
+    out: ModelOut,
+    truth: Annotated[str, Option(metavar="FILE", help="The box and label of every symbol: a CSV, or COCO JSON.")],
+    changes: Changes = None,
+    seed: Seed = 0,
+) -> None:
+    """Learn to read strings, such as amounts.
+
+    DATA holds images that are each cropped to one line.
+    """
+    from neuronet.experiments.cli_files import check_model_path
+    from neuronet.reference.scenes import Reading
+    from neuronet.settings import changed
+
+    settings = _changes(changes, ["out", "seed", "truth"])
+    changed(Reading(), settings)  # refuses `data`, which would pass for an argument below
+    check_model_path(out, [*data, truth])
+    model = neuronet.train_reader(data, truth, seed=seed, **settings)
+    model.save(out)
+    output.tell(f"Saved a reader of {output.counted(len(model.labels), 'class', 'classes')} as {out}")
+
+
 @app.command()
 def demo(out: Folder = "neuronet-demo") -> None:
     """Learn some symbols, find one in a scene, and plot each layer."""
@@ -107,7 +131,8 @@ def classify(model: ModelIn, data: Data, as_json: Json = False) -> None:
     """
     learned = neuronet.load(model)
     if not hasattr(learned, "classify"):
-        raise SettingError(f"{model} is a counting detector, which cannot classify; use `neuronet detect`")
+        kind, command = ("reader", "read") if hasattr(learned, "read") else ("counting detector", "detect")
+        raise SettingError(f"{model} is a {kind}, which cannot classify; use `neuronet {command}`")
     images = neuronet.load_data(data, part="test")
     if images.labels is not None and (strange := sorted(set(images.labels.tolist()) - set(learned.labels))):
         more = f" and {len(strange) - 5} more" if len(strange) > 5 else ""
@@ -147,6 +172,25 @@ def detect(
         save_drawings(Path(draw), images, found, keep=[model, *images, *names])
         output.tell(f"Saved {output.counted(len(names), 'drawing', 'drawings')} in {draw}")
     output.detections(sorted((each for some in found for each in some), key=lambda each: -each.score), as_json)
+
+
+@app.command()
+def read(
+    model: Annotated[str, Argument(metavar="MODEL", help="A model file from `train reader`.")],
+    images: Images,
+    length: Annotated[int | None, Option(metavar="N", help="The number of symbols, if it is known.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Read the string in each image of one line."""
+    from dataclasses import replace
+
+    from neuronet.experiments.cli_files import each_image
+
+    learned = neuronet.load(model)
+    if not hasattr(learned, "read"):
+        raise SettingError(f"{model} cannot read strings; make a model that can with `neuronet train reader`")
+    found = [replace(learned.read(image, length), file=name) for name, image in each_image(images, "Reading")]
+    output.strings(found, as_json)
 
 
 @app.command()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 if TYPE_CHECKING:
     from neuronet.data.record import Dataset
     from neuronet.experiments.catalogue import Report
+    from neuronet.reference.scenes import String
     from neuronet.vision.detections import Detection
     from neuronet.vision.predictions import Predictions
 
@@ -83,6 +84,13 @@ def detections(found: Sequence["Detection"], as_json: bool) -> None:
         _table(("file", "label", "score", *box), rows)
     else:
         tell("Nothing was found; a lower --threshold keeps weaker candidates")
+
+
+def strings(found: Sequence["String"], as_json: bool) -> None:
+    if as_json:
+        _json([each.as_json() for each in found])
+    else:
+        _table(("file", "text", "score"), ((str(each.file), each.text, f"{each.score:.3f}") for each in found))
 
 
 def verdict(comparison: dict[str, Any]) -> str:

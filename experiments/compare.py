@@ -12,7 +12,7 @@ from neuronet.data.datasets import Data, Dataset, dataset
 from neuronet.data.files import FilePath
 from neuronet.data.images import ImageSource, load_image
 from neuronet.data.truth import load_truth
-from neuronet.errors import DataError
+from neuronet.errors import DataError, unknown
 from neuronet.experiments import cli_output
 from neuronet.experiments.cli_files import each_image
 from neuronet.experiments.compare_counts import Agreement, agreement
@@ -21,7 +21,7 @@ from neuronet.experiments.methods import METHODS, Detector, converted, load, met
 from neuronet.experiments.opencv_peer import Cascade
 from neuronet.progress import progress
 from neuronet.view.comparison import CountWindow, plot_comparison
-from neuronet.vision.scoring import Truth
+from neuronet.vision.scoring import Truth, for_classes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,7 +42,7 @@ class Comparison:
 
     @property
     def identical(self) -> bool:
-        """Whether the count maps and the candidate centres are the same for every class, image and scale."""
+        """Whether the count maps and the candidate centres are the same for every object model, image and scale."""
         return all(each.identical for each in self.agreements)
 
     def as_json(self) -> dict[str, Any]:
@@ -128,8 +128,12 @@ def compare(
     """
     model = load(model) if _is_path(model) else model
     detectors = {method: converted(model, method) for method in METHODS}
-    labels = list(model.labels) if target is None else [str(target)]
-    model.sparse_model(labels[0])  # refuses an unknown class, or a classifier
+    target = None if target is None else str(target)
+    if target is not None and target not in model.labels:
+        raise unknown("class", target, model.labels)
+    clustered = tuple(model.cues) != tuple(model.labels)
+    cues = list(model.cues) if target is None or clustered else [target]
+    model.sparse_model(cues[0])  # refuses a classifier
     for number, source in enumerate(against if isinstance(against, list | tuple) else [against], 1):
         name = str(source) if _is_path(source) else f"against {number}"
         detectors[f"{name} ({number})" if name in detectors else name] = _rival(source)
@@ -141,17 +145,21 @@ def compare(
     truths = load_truth(truth, files) if isinstance(truth, str | os.PathLike) else truth
     if truths is not None and len(truths) != len(files):
         raise DataError(f"there are {len(files)} images, but truth for {len(truths)}")
-    trials = {
-        name: Trial(name, each, truths, target=labels[0] if target is not None and labels[0] in each.labels else None)
-        for name, each in detectors.items()
-    }
+    trials = {}
+    for name, each in detectors.items():
+        if clustered and name in METHODS and each is not model:
+            # The models of clusters cannot name what they find, so they are scored on finding it.
+            places = None if truths is None else [Truth(truth.places) for truth in for_classes(truths, model.labels)]
+            trials[name] = Trial(name, each, places)
+        else:
+            trials[name] = Trial(name, each, truths, target=target if target in each.labels else None)
 
     agreements: list[Agreement] = []
     shown: list[tuple[int, np.ndarray, CountWindow]] = []
     for index, (file, image) in enumerate(_named_images(images)):
         for trial in trials.values():
             trial.run(file, image)
-        agreed, window = agreement(detectors["network"], detectors["counting"], image, labels)
+        agreed, window = agreement(detectors["network"], detectors["counting"], image, cues)
         agreements.append(agreed)
         shown = [max([*shown, (index, image, window)], key=lambda each: each[2].interest)]
     return Comparison(files, agreements, trials, method_of(model), shown[0])

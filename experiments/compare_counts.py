@@ -30,7 +30,7 @@ class Difference(NamedTuple):
 
 @dataclass
 class Level:
-    """One scale of one image. The numbers are summed over the classes."""
+    """One scale of one image. The numbers are summed over the object models."""
 
     scale: float
     width: int
@@ -53,13 +53,13 @@ class Agreement:
         return not any(level.differing_counts or level.differing_centres for level in self.levels)
 
 
-def agreement(network: Any, counting: Any, image: np.ndarray, labels: list[str]) -> tuple[Agreement, CountWindow]:
+def agreement(network: Any, counting: Any, image: np.ndarray, cues: list[str]) -> tuple[Agreement, CountWindow]:
     """Run each object model by both sides at every scale. The window shows a difference, or else the highest count."""
     result, windows = Agreement(), []
     for pixels in network.scan(image).levels:
         result.levels.append(Level(pixels.shape[1] / image.shape[1], pixels.shape[1], pixels.shape[0]))
-        for label in labels:
-            windows.append(_compare(network, counting, label, pixels, image.shape, result))
+        for cue in cues:
+            windows.append(_compare(network, counting, cue, pixels, image.shape, result))
             windows = [max(windows, key=lambda window: window.interest)]
     return result, windows[0]
 
@@ -67,7 +67,7 @@ def agreement(network: Any, counting: Any, image: np.ndarray, labels: list[str])
 def _compare(
     network: Any, counting: Any, label: str, pixels: np.ndarray, shape: tuple[int, ...], result: Agreement
 ) -> CountWindow:
-    """Add to the last level of `result` what one class gives there."""
+    """Add to the last level of `result` what one object model gives there."""
     level = result.levels[-1]
     simulator, sparse = network.cued(label), counting.sparse_model(label)
     simulator.show(pixels)

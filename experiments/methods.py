@@ -1,6 +1,7 @@
 """The network and the algorithms beside it, behind one `load`, one `train_classifier` and one `train_detector`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Protocol
@@ -8,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 import neuronet
-from neuronet.data.datasets import Data
+from neuronet.data.datasets import Data, dataset
 from neuronet.data.files import FilePath, cause
 from neuronet.data.images import ImageSource
 from neuronet.data.model_file import read_model
@@ -20,6 +21,8 @@ _STORAGE = {
     "network": "neuronet.layers.storage",
     "counting": "neuronet.reference.counting.storage",
     "trees": "neuronet.reference.trees.storage",
+    "scenes": "neuronet.reference.scenes.storage",
+    "reader": "neuronet.reference.scenes.storage",
 }
 METHODS = ("network", "counting")  # the detectors that can run each other's object models
 CLASSIFIERS = ("network", "trees")
@@ -75,9 +78,11 @@ def check_settings(method: str, preset: str, job: str, changes: Mapping[str, obj
 
         trees.preset(preset, changes)
     else:
-        from neuronet.reference import counting
+        from neuronet.reference import counting, scenes
 
-        counting.preset(preset, changes)
+        # The data will decide between the two.
+        several = not changes.keys() <= {field.name for field in fields(counting.Settings)}
+        (scenes if several else counting).preset(preset, changes)
 
 
 def train_classifier(
@@ -131,7 +136,8 @@ def train_detector(
     labels
         One for each image in memory. Images with no labels are of the class "object".
     method
-        "network" gives a `Model` (chapter 11), and "counting" a `CountingDetector` (chapter 8).
+        "network" gives a `Model` (chapter 11). "counting" gives a `CountingDetector` (chapter 8) for one class, and a
+        `SceneDetector` (chapter 10) for several.
     background
         Images that hold none of the objects.
     **changes
@@ -139,9 +145,13 @@ def train_detector(
     """
     check_method(method)
     if method == "counting":
-        from neuronet.reference.counting import train_counting_detector
+        from neuronet.reference import counting, scenes
 
-        return train_counting_detector(data, labels, background=background, preset=preset, seed=seed, **changes)
+        crops = dataset(data, labels)
+        several = crops.labels is not None and len(np.unique(crops.labels)) > 1
+        scenes.check_meant_for(several, changes)
+        train = scenes.train_scene_detector if several else counting.train_counting_detector
+        return train(crops, background=background, preset=preset, seed=seed, **changes)
     from neuronet.layers.detector_learning import train_detector as train_network
 
     return train_network(data, labels, background=background, preset=preset, seed=seed, **changes)
@@ -161,7 +171,8 @@ def converted(model: Any, method: str) -> Any:
     """
     check_method(method)
     if not hasattr(model, "scan"):
-        raise SettingError("this model is a classifier, with no object models; make one with `train detector`")
+        kind = "reader" if hasattr(model, "read") else "classifier"
+        raise SettingError(f"this model is a {kind}, with no object models; make one with `train detector`")
     if method == method_of(model):
         return model
     if method == "counting":

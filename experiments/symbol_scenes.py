@@ -1,23 +1,60 @@
 """Figures 10.10 and 10.11: scenes of the 62 digits and letters, with every symbol found and named."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from neuronet.data.datasets import Dataset
 from neuronet.data.scenes import Scene, make_scene
 from neuronet.data.symbols import NAMES, make_symbols
+from neuronet.errors import SettingError, require_whole, unknown
+from neuronet.experiments import scene_common as common
+from neuronet.experiments.catalogue import Report
+from neuronet.experiments.common import words
+from neuronet.experiments.compare_trials import Trial
+from neuronet.experiments.methods import check_settings, train_detector
+from neuronet.reference.counting.training import prepared
+from neuronet.reference.scenes import preset
+from neuronet.reference.scenes.clustering import Clustering
+from neuronet.settings import assignments
+from neuronet.view.scenes import plot_coverage, plot_names
+from neuronet.view.style import figure
+from neuronet.vision.scoring import match
+
+QUICK = {
+    "classes": 11,
+    "examples": 8,
+    "scenes": 2,
+    "methods": "trees book",
+    "trees": "views=1500 trees=8 locators=8 pool=512 examples=32 copies=100",
+}
+_METHODS = ("trees", "book", "network")
+_SEEDS = ("0", "4", "7", "a")  # the classes whose models the book takes in turn
+_PUBLISHED = {"0": 6, "0-4-7-a": 20}  # classes with more than 28 of 32 examples hit
+_ANYWHERE = 16  # the book counts a hit on any part of an example
 
 
 @dataclass(frozen=True)
-class Settings:
-    seed: int = 0
+class Settings(common.Settings):
+    methods: str = "trees book network"  # the pipeline with its defaults, and with the preset book; the network
+    network: str = ""  # KEY=VALUE changes to the network's settings
     classes: int = 62  # the ten digits, then the small letters and the capitals
     examples: int = 32  # of each class, as in the book
     scenes: int = 100
     symbols: int = 30  # in a scene of 240x320
     largest: float = 1.0  # each symbol, already deformed, is enlarged by up to this factor, and the scene with them
     clutter: int = 0  # 6x6 pieces of symbols in a scene
+
+    def check(self) -> None:
+        super().check()
+        require_whole("classes", self.classes, 11, len(NAMES))
+        if not 1 <= self.largest <= 4:
+            raise SettingError(f"largest must be from 1 to 4, not {self.largest}")
+        for method in set(words(self.methods)) - set(_METHODS):
+            raise unknown("method", method, _METHODS)
+        check_settings("network", "tuned", "detector", assignments(words(self.network)))
 
 
 def training_data(settings: Settings) -> Dataset:
@@ -34,3 +71,57 @@ def make_scenes(settings: Settings) -> list[Scene]:
         make_scene(images[some], labels[some], shape, settings.clutter, scales=scales, seed=int(random.integers(2**31)))
         for some in random.permutation(len(fresh))[:count].reshape(settings.scenes, -1)
     ]
+
+
+def coverage(settings: Settings, data: Dataset, report: Report) -> Figure:
+    """Above, the book's four models in turn. Below, the leaves of ever deeper trees, with hits near the centre."""
+    plot, random = figure(13, 6.2), np.random.default_rng(settings.seed)
+    above, below = plot.subplots(2, len(_SEEDS))
+
+    def clustering(name: str, **own: Any) -> Clustering:
+        chosen = preset(name, settings.asked | own)
+        names, examples, *_ = prepared(data, None, chosen.models)
+        return Clustering(examples, names, chosen, [], random)
+
+    def note(name: str, title: str, shares: np.ndarray, ax: Any) -> None:
+        hit = np.rint(shares * settings.examples)
+        report.figure(f"classes-covered-by-{name}", np.sum(hit > settings.examples * 7 / 8), _PUBLISHED.get(name))
+        plot_coverage(hit, settings.examples, ax).set_title(title)
+
+    book, hits = clustering("book"), []
+    for count, (label, ax) in enumerate(zip(_SEEDS, above, strict=True), 1):
+        model = book.class_model(book.labels.index(label))
+        if count == 1:
+            report.figure("features-of-0", len(model.sparse.features), 32)
+            report.figure("loosened-tau-of-0", model.sparse.tau, 19)
+        hits.append(book.hit(model, _ANYWHERE))
+        note("-".join(_SEEDS[:count]), f"book: {', '.join(_SEEDS[:count])}", book.coverage(np.any(hits, axis=0)), ax)
+    for depth, ax in enumerate(below):
+        tree = clustering("tuned", clustering="tree", clusters=2**depth)
+        hit = np.any([tree.hit(model, tree.preset.models.near) for model in tree.models().values()], axis=0)
+        note(f"tree-of-depth-{depth}", f"tuned: a tree of depth {depth}", tree.coverage(hit), ax)
+    return plot
+
+
+def plot_scenes(trials: list[Trial], scenes: list[Scene]) -> Figure:
+    plot = figure(6 * len(trials), 4.8 * len(scenes))
+    for trial, axes in zip(trials, plot.subplots(len(scenes), len(trials), squeeze=False).T, strict=True):
+        for scene, found, ax in zip(scenes, trial.detections, axes, strict=False):
+            right = match(found, scene.labels, scene.boxes)
+            short = [replace(each, label=each.label[-1].upper()) if "upper-" in each.label else each for each in found]
+            title = f"{trial.name}: {right.sum()} of {len(scene.labels)} right, {(~right).sum()} false"
+            plot_names(scene.image, short, ax, right).set_title(title)
+    return plot
+
+
+def run(settings: Settings, report: Report) -> None:
+    data, scenes, trials = training_data(settings), make_scenes(settings), []
+    report.plot("coverage", coverage(settings, data, report))
+    for name in dict.fromkeys(words(settings.methods)):
+        own: dict[str, Any] = {"method": "counting", "preset": "book" if name == "book" else "tuned"} | settings.asked
+        detector = train_detector(
+            data, seed=settings.seed, **assignments(words(settings.network)) if name == "network" else own
+        )
+        trials.append(common.tried(name, detector, scenes, report, 250 if name == "book" else None))
+    if trials:
+        report.plot("scenes", plot_scenes(trials, scenes[:2]))

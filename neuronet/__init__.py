@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from neuronet.experiments.methods import converted, load, train_classifier, train_detector
     from neuronet.layers.estimators import BoostedNetworkClassifier, NetworkClassifier
     from neuronet.layers.model import Model
+    from neuronet.reference.scenes import train_reader
     from neuronet.reference.trees.estimators import BinaryTreesClassifier, TreesClassifier
     from neuronet.vision.detections import Detection
     from neuronet.vision.scoring import Truth, score
@@ -46,6 +47,7 @@ _HOMES = {
     "score": "vision.scoring",
     "train_classifier": "experiments.methods",
     "train_detector": "experiments.methods",
+    "train_reader": "reference.scenes",
 }
 
 __all__ = [
@@ -71,6 +73,7 @@ __all__ = [
     "score",
     "train_classifier",
     "train_detector",
+    "train_reader",
 ]
 
 

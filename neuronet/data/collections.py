@@ -1,4 +1,4 @@
-"""The sets of photographs that the experiments use, and the ground truth of the two that are tests."""
+"""The sets of photographs that the experiments use, and the ground truth of those that are tests."""
 
 import re
 from pathlib import Path
@@ -10,6 +10,7 @@ from neuronet.data.downloads import download, own_copy
 from neuronet.data.files import reading
 from neuronet.data.images import load_images
 from neuronet.data.record import Dataset
+from neuronet.data.truth import load_truth
 from neuronet.errors import DataError, unknown
 from neuronet.vision.scoring import Truth
 
@@ -41,6 +42,7 @@ SOURCES = {
         "517c5594820eb40066ba0ff6842e7f09392bf7fde849bf9cb9c28445b0f29e88",
     ),
     "lgg-mri": Source("https://www.kaggle.com/datasets/mateuszbuda/lgg-mri-segmentation", "kaggle_3m/"),
+    "orand-car-a": Source("https://github.com/Fzkuji/Labeled_ORAND-CAR-A", "ORAND-CAR-2014-coco/"),
     "orl-faces": Source("https://www.cl.cam.ac.uk/research/dtg/attarchive/pub/data/att_faces.zip", "s1/ to s40/"),
     "uiuc-cars": Source(
         "https://cogcomp.seas.upenn.edu/Data/Car/CarData.tar.gz",
@@ -90,6 +92,15 @@ def cmu_mit(part: str = "test") -> dict[Path, Truth]:
             faces.setdefault(name, []).append(np.array(numbers.split(), float).reshape(6, 2)[[0, 1, 4]])
     paths = [path for folder in _FACE_FOLDERS[part] for path in sorted(_files(root / folder, "*.gif"))]
     return {path: Truth(np.array(faces.get(path.name, []))) for path in paths}
+
+
+def cheque_amounts(part: str = "train") -> dict[Path, Truth]:
+    """The images of the "train" or "val" part of ORAND-CAR-A, each with the labelled boxes of its digits."""
+    if part not in ("train", "val"):
+        raise unknown("part of orand-car-a", part, ("train", "val"))
+    root = collection("orand-car-a") / "ORAND-CAR-2014-coco"
+    paths = _files(root / f"images/{part}2017", "*.jpg")
+    return dict(zip(paths, load_truth(root / f"annotations/instances_{part}2017.json", paths), strict=True))
 
 
 class Cars(NamedTuple):

@@ -11,7 +11,7 @@ import neuronet
 from neuronet.errors import DataError, SettingError
 from neuronet.experiments import compare_counts, methods
 from neuronet.experiments.cli import main
-from neuronet.reference.counting import CountingDetector, count_map
+from neuronet.reference.counting import CountingDetector, count_map, train_counting_detector
 from neuronet.vision.scoring import match
 
 FORMATS = Path(__file__).parents[1] / "layers/formats"
@@ -21,7 +21,7 @@ SMALL = {"examples": 48, "copies": 200, "rounds": 1, "features": 20}
 
 @pytest.fixture(scope="module")
 def counting():
-    return neuronet.train_detector(neuronet.make_symbols(16, NAMES), method="counting", **SMALL)
+    return train_counting_detector(neuronet.make_symbols(16, NAMES), **SMALL)
 
 
 @pytest.fixture(scope="module")
@@ -145,8 +145,10 @@ def test_the_command_s_table_and_a_figure_that_replaces_nothing(command):
     assert Path("runs/comparison.png").read_text() == "mine" and neuronet.load_image("runs/comparison-2.png").std() > 10
 
 
-def test_the_command_trains_the_counting_detector_and_runs_it_by_the_network(command, counting, scene):
-    data = neuronet.make_symbols(16, NAMES)
+def test_the_command_trains_the_counting_detector_and_runs_it_by_the_network(command):
+    data = neuronet.make_symbols(16, NAMES[:1])
+    counting = train_counting_detector(data, **SMALL)
+    counting.save("counting.model")
     np.savez("train.npz", images=data.images, labels=data.labels)
     changes = " ".join(f"--set {name}={value}" for name, value in SMALL.items())
     command(f"train detector train.npz -o new.model --method counting {changes}")

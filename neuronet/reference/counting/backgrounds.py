@@ -32,8 +32,8 @@ def edge_pieces(images: list[np.ndarray], edges: Edges, side: int, random: np.ra
     return pieces([edges.codes(image) for image in chosen], 8000, side, random)
 
 
-def stand_ins(examples: Examples, c: int, random: np.random.Generator) -> list[np.ndarray]:
-    """Mosaics of turned pieces of the examples, and of those of class c upside down, unless they then look alike."""
+def stand_ins(examples: Examples, c: int | None, random: np.random.Generator) -> list[np.ndarray]:
+    """Mosaics of turned pieces of the examples, and of any of class c upside down, unless they then look alike."""
     (rows, columns), sheets = examples.grid, []
     margin = (examples.images.shape[1] - rows) // 2
     crops = examples.images[:, margin : margin + rows, margin : margin + columns]
@@ -44,7 +44,7 @@ def stand_ins(examples: Examples, c: int, random: np.random.Generator) -> list[n
         sheets.append(tiled(random.permutation(np.concatenate(turned))))
 
     own = crops[examples.classes == c]  # another class upside down may be this one
-    if not _is_symmetric(own.mean(axis=0)):
+    if len(own) and not _is_symmetric(own.mean(axis=0)):
         count = _SHEET_SIDE**2 // (rows * columns) + 1
         sheets += [tiled(own[random.integers(len(own), size=count), ::-1]) for _ in range(_SHEETS)]
     return sheets

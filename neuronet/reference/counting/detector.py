@@ -10,13 +10,13 @@ from neuronet.data.images import ImageSource, load_image
 from neuronet.errors import unknown
 from neuronet.reference.counting.instantiation import Instantiation, mapped
 from neuronet.reference.counting.poses import Template
-from neuronet.reference.counting.search import Hits, ObjectModel
+from neuronet.reference.counting.search import Hits, ObjectModel, search
 from neuronet.reference.counting.settings import SEARCH, Settings, preset
 from neuronet.reference.counting.voting import count_map
 from neuronet.settings import changed
 from neuronet.vision.detections import Detection, cluster
 from neuronet.vision.framing import Framing
-from neuronet.vision.search import Scales, Scan, answer, checked_threshold, crop_box, reference_triangle
+from neuronet.vision.search import Scales, Scan, answer, checked_threshold, crop_box, records, reference_triangle
 from neuronet.vision.sparse import SparseModel
 
 
@@ -24,7 +24,7 @@ class Lender(Protocol):
     """Anything that has sparse models, such as the network."""
 
     @property
-    def labels(self) -> Sequence[str]: ...
+    def cues(self) -> Sequence[str]: ...
     @property
     def framing(self) -> Framing: ...
     @property
@@ -46,10 +46,11 @@ class CountingDetector:
     @classmethod
     def borrowed(cls, model: Lender) -> "CountingDetector":
         """Another detector's sparse models: step I without feature clustering, then step II with the same features."""
-        sparse = {label: model.sparse_model(label) for label in model.labels}
+        sparse = {label: model.sparse_model(label) for label in model.cues}
         # Where B_i is smallest, it shows how far a feature may stray apart from the pose.
         extents = [np.ptp(b, axis=0).max() for each in sparse.values() for b in each.spreads if len(b)]
-        changes = dict(zip(("largest_scale", "smallest_scale", "scale_step"), model.scales, strict=True))
+        scales = model.scales
+        changes = {"largest_scale": scales.largest, "smallest_scale": scales.smallest, "scale_step": scales.step}
         side = min(int(min(extents, default=0) + 1) | 1, 31)
         settings = preset("tuned", {"step_two": "features", "neighbourhood": side, "final": False} | changes)
         models = {
@@ -61,6 +62,11 @@ class CountingDetector:
     def __repr__(self) -> str:
         rows, columns = self.framing.grid
         return f"<CountingDetector of {len(self.labels)} classes on a {rows}x{columns} grid>"
+
+    @property
+    def cues(self) -> tuple[str, ...]:
+        """The names of the object models: there is one for each class."""
+        return self.labels
 
     def searching(self, **changes: object) -> "CountingDetector":
         """The same models with other scales, polarities, threshold or clustering."""
@@ -130,7 +136,7 @@ class CountingDetector:
         labels = self.labels if target is None else (str(target),)
         models = [self.model(label) for label in labels]  # refuses an unknown class before the image is read
         scan = self.scan(image)
-        found = [model.hits(scan.levels, threshold, both=self.settings.both_polarities) for model in models]
+        found = search(models, scan.levels, threshold, both=self.settings.both_polarities)
         hits, names = Hits.joined(found), np.repeat(labels, [len(each) for each in found])
         poses = self._poses(scan, hits, models[0].matching.linear[hits.poses])
 
@@ -141,11 +147,7 @@ class CountingDetector:
         boxes = np.hstack([middles - sizes / 2, sizes])
         kept = cluster(boxes, hits.scores, self.settings.cluster_overlap)
         triangles = mapped(poses[kept], reference_triangle(self.framing, self.anchors)[:, ::-1])[..., ::-1]
-        rows = zip(names[kept].tolist(), hits.scores[kept].tolist(), boxes[kept].tolist(), triangles, strict=True)
-        detections = [
-            Detection(label, score, x, y, width, height, tuple((px, py) for px, py in triangle.tolist()))
-            for label, score, (x, y, width, height), triangle in rows
-        ]
+        detections = records(names[kept], hits.scores[kept], boxes[kept], triangles)
         return answer(detections, image), scan, hits[kept], poses[kept]
 
     def _poses(self, scan: Scan, hits: Hits, linear: np.ndarray) -> np.ndarray:

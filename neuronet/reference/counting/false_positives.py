@@ -63,7 +63,8 @@ def _false_hits(
     return hits[order[:most]]
 
 
-def _eased(model: ObjectModel, share: float) -> ObjectModel:
+def eased(model: ObjectModel, share: float) -> ObjectModel:
+    """The model with that share of both its thresholds."""
     tau, tau_a = (max(round(share * each.tau), 1) for each in (model.sparse, model.template))
     return replace(model, sparse=replace(model.sparse, tau=tau), template=model.template._replace(tau=tau_a))
 
@@ -84,7 +85,7 @@ def with_classifier(
     astray = (abs(views.whose(hits.centres)[1]) > np.maximum(_OFF_OBJECT * np.array(model.grid), near)).any(axis=1)
     false, most = some(hits.edges[astray], len(true) // 2, random), max(len(views), 1000)
     for share in _EASINGS:
-        miner = _eased(model, share)
+        miner = eased(model, share)
         if len(found := _false_hits(miner, others, background, most, random)) >= most // 2:
             break
     for turn in progress(range(model.settings.rounds), "Learning from false detections"):

@@ -80,23 +80,21 @@ class ObjectModel:
         self, levels: Sequence[np.ndarray], least: float | None = None, *, both: bool = False, edges: bool = False
     ) -> Hits:
         """Every candidate centre, or those that pass step II with a score of at least `least`."""
-        margin = max(self.voting.margin + self.sparse.peak_radius, self.pad + self.sparse.edges.border)
-        jobs = [
-            (number, tile, inverted)
-            for number, level in enumerate(levels)
-            for tile, inverted in product(tiles(level.shape, margin, self.settings.feature_cluster), range(1 + both))
-        ]
-        return Hits.joined(in_threads(lambda job: self._in_tile(levels[job[0]], *job, least, edges), jobs))
+        return search([self], levels, least, both=both, edges=edges)[0]
 
-    def _in_tile(
-        self, level: np.ndarray, number: int, tile: Tile, inverted: int, least: float | None, keep_edges: bool
+    def in_tile(
+        self, edges: EdgeMap, number: int, tile: Tile, inverted: int, least: float | None, keep_edges: bool, posed: bool
     ) -> Hits:
-        edges = EdgeMap(self.sparse.edges, ~level[tile.outer] if inverted else level[tile.outer], self.pad)
         count_map = self.voting.counts(edges)
         centres = candidate_centres(self.sparse, count_map)
         first, last = zip(*((each.start, each.stop) for each in tile.inner), strict=True)
         centres = centres[((centres >= first) & (centres < last)).all(axis=1)]
         counts = count_map[tuple(centres.T)].astype(np.int64)
+        places = np.column_stack([np.full(len(centres), number), centres + [each.start for each in tile.outer]])
+        polarity = np.full(len(places), bool(inverted))
+        if not posed:
+            none = np.zeros_like(counts)
+            return Hits(places, polarity, counts, none, none, np.zeros_like(centres), none * np.nan, centres[:, :0])
         matched, poses, shifts = self.matching.best(edges, centres)
 
         # Without a classifier, tau_a scores a half, and the count of step I breaks ties.
@@ -115,8 +113,7 @@ class ObjectModel:
                 if keep_edges:
                     registered[some] = seen
 
-        places = np.column_stack([np.full(len(centres), number), centres + [each.start for each in tile.outer]])
-        hits = Hits(places, np.full(len(places), bool(inverted)), counts, matched, poses, shifts, scores, registered)
+        hits = Hits(places, polarity, counts, matched, poses, shifts, scores, registered)
         return hits if least is None else hits[scores >= least]
 
     def instantiation(self, level: np.ndarray, hit: Hits) -> tuple[np.ndarray, np.ndarray]:
@@ -127,3 +124,34 @@ class ObjectModel:
         edges = EdgeMap(self.sparse.edges, ~piece if hit.inverted[0] else piece, self.pad)
         points, found = self.matching.instantiation(edges, centre - corner, hit.poses[0])
         return points + corner, found
+
+
+def search(
+    models: Sequence[ObjectModel],
+    levels: Sequence[np.ndarray],
+    least: float | None = None,
+    *,
+    both: bool = False,
+    edges: bool = False,
+    step_two: bool = True,
+) -> list[Hits]:
+    """The `hits` of each of several models that have the same edges, which are found only once.
+
+    Without `step_two` they are the candidate centres, each at the identity and with no score.
+    """
+    first, pad = models[0], max(model.pad for model in models)
+    voting = max(model.voting.margin + model.sparse.peak_radius for model in models)
+    margin = max(voting, pad + first.sparse.edges.border)
+
+    def in_tile(job: tuple[int, Tile, int]) -> list[Hits]:
+        number, tile, inverted = job
+        piece = levels[number][tile.outer]
+        found = EdgeMap(first.sparse.edges, ~piece if inverted else piece, pad)
+        return [model.in_tile(found, *job, least, edges, step_two) for model in models]
+
+    jobs = [
+        (number, tile, inverted)
+        for number, level in enumerate(levels)
+        for tile, inverted in product(tiles(level.shape, margin, first.settings.feature_cluster), range(1 + both))
+    ]
+    return [Hits.joined(each) for each in zip(*in_threads(in_tile, jobs), strict=True)]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from neuronet.data.datasets import Data, dataset
+from neuronet.data.datasets import Data, Dataset, dataset
 from neuronet.errors import DataError, SettingError, require_whole
 from neuronet.progress import progress
 from neuronet.reference.counting import backgrounds, final
@@ -19,6 +19,8 @@ from neuronet.reference.counting.settings import preset as preset_settings
 from neuronet.reference.counting.thresholds import with_thresholds
 from neuronet.reference.counting.views import Views, examples_of
 from neuronet.vision.edges import Edges
+from neuronet.vision.examples import Examples
+from neuronet.vision.framing import Framing
 from neuronet.vision.regions import spreads, wedges
 from neuronet.vision.sparse import SparseModel
 
@@ -65,6 +67,42 @@ def _features(
     return ObjectModel(s, views.grid, sparse, second)
 
 
+def prepared(
+    crops: Dataset, background: Data | None, settings: Settings
+) -> tuple[list[str], Examples, Framing, np.ndarray | None, list[np.ndarray]]:
+    """The classes, what `examples_of` gives, and the background images."""
+    if not len(crops):
+        raise DataError("too few examples: there are no images to learn from")
+    names, classes = np.unique(
+        np.full(len(crops), "object") if crops.labels is None else crops.labels, return_inverse=True
+    )
+    if (fewest := max(np.bincount(classes).min(), settings.examples)) < _FEWEST_VIEWS:
+        raise DataError(
+            f"too few examples: a class has {fewest} with its perturbed copies, and needs {_FEWEST_VIEWS}; "
+            "give more, or raise the setting examples"
+        )
+    examples, framing, anchors = examples_of(crops, classes, settings)
+    images = [] if background is None else [framing.polarity(each) for each in dataset(background).images]
+    return names.tolist(), examples, framing, anchors, backgrounds.gathered(images, framing.grid)
+
+
+def object_model(
+    name: str,
+    examples: Examples,
+    members: np.ndarray,
+    background: list[np.ndarray],
+    settings: Settings,
+    copies: int,
+    random: np.random.Generator,
+) -> ObjectModel:
+    """The features and thresholds of the examples `members`. The thresholds get a quarter of `copies` views."""
+    taught, held = _split(members)
+    taught = some(taught, max(settings.examples, _MOST_EXAMPLES), random)
+    views = Views.of(examples, taught, settings.examples, settings, random)
+    model = _features(name, views, background, settings, random)
+    return with_thresholds(model, Views.of(examples, some(held, _MOST_EXAMPLES, random), copies // 4, settings, random))
+
+
 def train_counting_detector(
     data: Data,
     labels: Sequence[object] | np.ndarray | None = None,
@@ -96,31 +134,12 @@ def train_counting_detector(
     final.require_estimator(estimator)
     if classifier is not None and not settings.final:
         raise SettingError("a classifier was given, but final is false")
-    crops = dataset(data, labels)
-    if not len(crops):
-        raise DataError("too few examples: there are no images to learn from")
-    names, classes = np.unique(
-        np.full(len(crops), "object") if crops.labels is None else crops.labels, return_inverse=True
-    )
-    if (fewest := max(np.bincount(classes).min(), settings.examples)) < _FEWEST_VIEWS:
-        raise DataError(
-            f"too few examples: a class has {fewest} with its perturbed copies, and needs {_FEWEST_VIEWS}; "
-            "give more, or raise the setting examples"
-        )
-    examples, framing, anchors = examples_of(crops, classes, settings)
-    images = [] if background is None else [framing.polarity(each) for each in dataset(background).images]
-    given = backgrounds.gathered(images, framing.grid)
-
+    names, examples, framing, anchors, given = prepared(dataset(data, labels), background, settings)
     models, copies = {}, max(settings.copies // len(names), min(settings.copies, 400))
-    for c, label in progress(list(enumerate(names.tolist())), "Learning object models"):
-        random, members = np.random.default_rng([seed, *label.encode()]), np.flatnonzero(classes == c)
+    for c, label in progress(list(enumerate(names)), "Learning object models"):
+        random, members = np.random.default_rng([seed, *label.encode()]), np.flatnonzero(examples.classes == c)
         empty = given or backgrounds.stand_ins(examples, c, random)
-        taught, held = _split(members)
-        taught = some(taught, max(settings.examples, _MOST_EXAMPLES), random)
-        views = Views.of(examples, taught, settings.examples, settings, random)
-        model = _features(label, views, empty, settings, random)
-        views = Views.of(examples, some(held, _MOST_EXAMPLES, random), copies // 4, settings, random)
-        model = with_thresholds(model, views)
+        model = object_model(label, examples, members, empty, settings, copies, random)
         if settings.final:
             views = Views.of(examples, some(members, max(copies, _MOST_EXAMPLES), random), copies, settings, random)
             others = rivals(examples, c, views, random)
