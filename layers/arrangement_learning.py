@@ -37,7 +37,7 @@ def passed(sparse: SparseModel, windows: SceneWindows, count: int, random: np.ra
 
 
 def learn_arrangements(model: Model, windows: SceneWindows) -> None:
-    """Choose the arrangements of each class or cluster. Then the teacher clamps A_c and their units of M, and A -> M learns."""
+    """Choose the arrangements of each cue. Then the teacher clamps it in A and them in M, and A -> M learns."""
     settings, simulator, classes = model.settings, model.simulator(), windows.examples.classes
     random, count = randomness(model.seed, "arrangements"), max(_WINDOWS // len(model.cues), _LEAST_WINDOWS)
     points = grid_points(model.framing.grid, settings.model_stride).reshape(-1, 2)

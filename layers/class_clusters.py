@@ -16,8 +16,8 @@ class Cluster:
 
 
 def clustered(examples: Examples, labels: Sequence[str], count: int, random: np.random.Generator) -> dict[str, Cluster]:
-    """`count` clusters of classes with like outlines, by Ward's method; none unless that halves the searches."""
-    if not 0 < 2 * count < len(labels):
+    """`count` clusters of classes with like outlines, by Ward's method; none if the classes are few."""
+    if not 0 < 4 * count < len(labels):
         return {}
     from scipy.cluster.hierarchy import cut_tree, ward
 

@@ -94,7 +94,8 @@ class Settings:
     peak_radius: int = 1  # only local maxima of S are gated
 
     # Scenes
-    clusters: int = 0  # with more than twice as many classes, `detect` evokes so many clusters of them instead
+    clusters: int = 0  # with more than four times as many classes, `detect` evokes so many clusters of them instead
+    cluster_miss_rate: float = 0.03  # above `miss_rate`, for A names an object from beside its centre too
     largest_scale: float = 1.0
     smallest_scale: float | None = None  # None goes on until the grid covers the image
     scale_step: float = 1.2
@@ -116,6 +117,7 @@ class Settings:
             "pose_scale",
             "pose_rotation",
             "miss_rate",
+            "cluster_miss_rate",
             "candidate_rate",
             "overlap",
             "m_threshold",
@@ -229,7 +231,7 @@ BOOK = Settings(
     scale_step=4 / 3,
 )
 
-TUNED_DETECTOR = replace(TUNED, upright=False, shift=1.5, clusters=8, negatives=1, clutter=2, rounds=3)
+TUNED_DETECTOR = replace(TUNED, upright=False, shift=1.5, clusters=4, negatives=1, clutter=2, rounds=3)
 
 # Photographs have faint edges everywhere, and far more windows that could be mistaken for the object.
 TUNED_FOR_PHOTOGRAPHS = replace(
@@ -256,7 +258,7 @@ TUNED_FOR_PHOTOGRAPHS = replace(
     pose_rotation=0,
     miss_rate=0.02,
     candidate_rate=0.0004,
-    clusters=4,
+    cluster_miss_rate=0.02,
     overhang=1.4,
     negatives=1.5,
     rounds=5,

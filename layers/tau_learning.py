@@ -36,7 +36,9 @@ def lowered(sparse: SparseModel, scenery: list[np.ndarray], rate: float) -> int:
     return 1
 
 
-def _learned(model: Model, windows: SceneWindows, cues: Sequence[str], random: np.random.Generator) -> int:
+def _learned(
+    model: Model, windows: SceneWindows, cues: Sequence[str], miss_rate: float, random: np.random.Generator
+) -> int:
     """The highest tau at which S misses at most `miss_rate` of the examples of these cues.
 
     New objects fit less well than the examples, so it is then lowered while S stays within `candidate_rate`.
@@ -47,7 +49,7 @@ def _learned(model: Model, windows: SceneWindows, cues: Sequence[str], random: n
         counts_at_centre(model.cued(cue), windows.centred(chosen[classes].ravel(), random))
         for cue, classes in progress(list(zip(cues, members, strict=True)), "Learning tau")
     ]
-    tau = max(int(np.quantile(np.concatenate(counts), settings.miss_rate, method="lower")), 1)
+    tau = max(int(np.quantile(np.concatenate(counts), miss_rate, method="lower")), 1)
     if not settings.candidate_rate:
         return tau
     some = [replace(model.sparse_model(cue), tau=tau) for cue in random.permutation(cues)[:_CUES]]
@@ -58,6 +60,6 @@ def _learned(model: Model, windows: SceneWindows, cues: Sequence[str], random: n
 def learn_tau(model: Model, windows: SceneWindows) -> None:
     """One for all the classes, and one for each cluster."""
     random = randomness(model.seed, "tau")
-    model.set_threshold("S", _learned(model, windows, model.labels, random) - 1)
-    taus = {name: _learned(model, windows, [name], random) for name in model.clusters}
+    model.set_threshold("S", _learned(model, windows, model.labels, model.settings.miss_rate, random) - 1)
+    taus = {name: _learned(model, windows, [name], model.settings.cluster_miss_rate, random) for name in model.clusters}
     model.set_clusters({name: replace(cluster, tau=taus[name]) for name, cluster in model.clusters.items()})

@@ -17,6 +17,8 @@ from neuronet.simd import aligned_zeros, filled, load, store
 MOST_FACTORS = 64
 MOST_MAPS = 512
 
+Pooling = tuple[np.ndarray, np.ndarray, np.ndarray]  # where each run starts, its steps, and the runs of each point
+
 
 def tables(factors: Sequence[Sequence[int]]) -> np.ndarray:
     """For each byte of a pixel's word and each of its values, 8 words of the maps whose factors in it are all on."""
@@ -27,6 +29,15 @@ def tables(factors: Sequence[Sequence[int]]) -> np.ndarray:
     table = aligned_zeros(allowed.size // 64, np.uint64)
     table[:] = pack(allowed.reshape(-1, MOST_MAPS)).ravel()
     return table
+
+
+def pooling(points: np.ndarray, region: np.ndarray, wide: int) -> Pooling:
+    """The OR over a region in two steps: along rows and then down, if it is a box. The window is `wide` pixels."""
+    flat, downs, acrosses = np.array([wide, 1]), np.unique(region[:, 0]) * wide, np.unique(region[:, 1])
+    if len(downs) * len(acrosses) > len(region):
+        downs, acrosses = np.zeros(1, np.int64), region @ flat
+    starts, which = np.unique((points @ flat)[:, None] + downs, return_inverse=True)
+    return 8 * starts, 8 * acrosses, 8 * which.reshape(len(points), -1)
 
 
 @inlined
@@ -50,8 +61,7 @@ def expand(
     buffers: np.ndarray,
     table: np.ndarray,
     maps: int,
-    points: np.ndarray,
-    region: np.ndarray,
+    pools: Pooling,
     extent: tuple[int, int, int, int],
     areas: np.ndarray,
     lines: np.ndarray,
@@ -59,16 +69,15 @@ def expand(
 ) -> None:
     """Like `gather`, for areas of one pixel. `extent` is the top, left, height and width that a window looks at.
 
-    `lines` has 8 words for each of those pixels, then 520 more.
+    `lines` has 8 words for each of those pixels and for each run, then 520 more.
     """
     pitch, cell, _, height, width, start, _, origin, stride, _, _ = frame
     top, left, tall, wide = extent
-    square, pooled = lines[8 * tall * wide :], lines[8 * tall * wide + 512 :]
-    bases, moves = np.empty(len(buffers), np.int64), np.empty(len(region), np.int64)
+    starts, steps, runs_of = pools
+    square, pooled, runs = lines[8 * tall * wide :], lines[8 * tall * wide + 512 :], lines[8 * tall * wide + 520 :]
+    bases = np.empty(len(buffers), np.int64)
     for m in range(len(buffers)):
         bases[m] = buffers[m] * stride + origin - start * pitch
-    for k in range(len(region)):
-        moves[k] = 8 * ((region[k, 0] - top) * wide + region[k, 1] - left)
     for area in areas:
         y, x = area[2] + top, area[4] + left
         first_row, last_row, first, last = max(y, 0), min(y + tall, height), max(x, 0), min(x + wide, width)
@@ -88,9 +97,14 @@ def expand(
                             on = on & load(table, at + 8 * (word & 255))
                         store(lines, 8 * ((row + r - y) * wide + column + c - x), on)
         result = out[area[0]]
-        for z in range(len(points)):
-            at, on = 8 * (points[z, 0] * wide + points[z, 1]), filled(np.uint64(0))
-            for move in moves:
-                on = on | load(lines, at + move)
+        for k in range(len(starts)):
+            on = filled(np.uint64(0))
+            for step in steps:
+                on = on | load(lines, starts[k] + step)
+            store(runs, 8 * k, on)
+        for z in range(len(runs_of)):
+            on = filled(np.uint64(0))
+            for k in range(runs_of.shape[1]):
+                on = on | load(runs, runs_of[z, k])
             store(pooled, 0, on)
             or_into(result, z * maps, pooled, 0, 1, (maps + 63) >> 6)

@@ -47,11 +47,12 @@ def _factored(lowering: Lowering, node: Node, window: Window) -> Plan | None:
     if len(numbers) > conjunctions.MOST_FACTORS:
         return None
     table = conjunctions.tables([[numbers[wire] for wire in wires] for wires in each])
+    pools = conjunctions.pooling(points - corner, region, wide)
 
     def read(canvas: Canvas, areas: np.ndarray, out: np.ndarray) -> None:
-        lines = scratch("turned", 8 * tall * wide + BLOCK, np.uint64)
+        lines = scratch("turned", 8 * (tall * wide + len(pools[0])) + BLOCK, np.uint64)
         given = canvas.words, canvas.frame, canvas.outputs
-        conjunctions.expand(*given, table, maps, points, region, (top, left, tall, wide), areas, lines, out)
+        conjunctions.expand(*given, table, maps, pools, (top, left, tall, wide), areas, lines, out)
 
     return lowering.program(list(numbers)), top, top + tall - 1, read
 
