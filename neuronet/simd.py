@@ -58,7 +58,7 @@ def _lanewise(function: Callable[..., Any], emit: Callable[..., Any], gives_mask
     def _(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector, other = signature.args
         result = emit(builder, values[0], values[1] if other == vector else _filled(builder, vector, values[1]))
-        return builder.bitcast(result, ir.IntType(64)) if gives_mask else result
+        return builder.zext(builder.bitcast(result, ir.IntType(vector.lanes)), ir.IntType(64)) if gives_mask else result
 
 
 def _llvm(name: str) -> Callable[..., Any]:
@@ -89,7 +89,7 @@ _lanewise(operator.rshift, ir.IRBuilder.lshr)
 
 least = _named("least", _llvm("umin"))
 excess = _named("excess", _llvm("usub.sat"))  # max(a - b, 0)
-# These two give a word with a bit for each of 64 lanes.
+# These two give a word with a bit for each lane.
 above = _named("above", lambda builder, a, b: builder.icmp_unsigned(">", a, b), gives_mask=True)
 above_signed = _named("above_signed", lambda builder, a, b: builder.icmp_signed(">", a, b), gives_mask=True)
 

@@ -120,19 +120,24 @@ class Jitter:
             if not 0 <= (value := getattr(self, field.name)) < np.inf:
                 raise SettingError(f"Jitter.{field.name} must be finite and 0 or more, not {value}")
 
+    def posed(self, shares: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+        """Maps for images of `shape`. A row of `shares` has one from -1 to 1 for each range, and two for the shift."""
+        ranges = (self.shift, self.shift, self.rotation, self.scale, self.stretch, self.shear)
+        down, across, angle, scale, stretch, shear = (shares * ranges).T
+        tall, wide = np.exp(scale + stretch / 2), np.exp(scale - stretch / 2)
+        cos, sin = np.cos(angle), np.sin(angle)
+        row, column = (shape[0] - 1) / 2, (shape[1] - 1) / 2
+        maps = np.empty((len(shares), 2, 3))
+        maps[:, 0, 0], maps[:, 0, 1] = cos * tall - sin * wide * shear, -sin * wide
+        maps[:, 1, 0], maps[:, 1, 1] = sin * tall + cos * wide * shear, cos * wide
+        maps[:, :, 2] = (row, column) - maps[:, :, 0] * row - maps[:, :, 1] * column + np.stack([down, across], 1)
+        return maps
+
     def draw(
         self, rng: np.random.Generator, count: int, shape: tuple[int, int]
     ) -> tuple[np.ndarray, np.ndarray | None]:
         """`count` maps for images of `shape`, and their bends, or None when `bend` is 0."""
-        ranges = (self.shift, self.shift, self.rotation, self.scale, self.stretch, self.shear)
-        down, across, angle, scale, stretch, shear = (rng.uniform(-1, 1, (count, 6)) * ranges).T
-        tall, wide = np.exp(scale + stretch / 2), np.exp(scale - stretch / 2)
-        cos, sin = np.cos(angle), np.sin(angle)
-        row, column = (shape[0] - 1) / 2, (shape[1] - 1) / 2
-        maps = np.empty((count, 2, 3))
-        maps[:, 0, 0], maps[:, 0, 1] = cos * tall - sin * wide * shear, -sin * wide
-        maps[:, 1, 0], maps[:, 1, 1] = sin * tall + cos * wide * shear, cos * wide
-        maps[:, :, 2] = (row, column) - maps[:, :, 0] * row - maps[:, :, 1] * column + np.stack([down, across], 1)
+        maps = self.posed(rng.uniform(-1, 1, (count, 6)), shape)
         if not self.bend:
             return maps, None
         return maps, rng.standard_normal((count, 2, _BEND_GRID, _BEND_GRID), np.float32) * np.float32(self.bend)

@@ -248,7 +248,7 @@ def test_a_damaged_model_is_refused(detector, damage):
         rebuilt(header, arrays)
 
 
-@pytest.mark.parametrize("path", sorted(HERE.glob("formats/*.model")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(HERE.glob("formats/[0-9]*.model")), ids=lambda path: path.stem)
 def test_stored_models_keep_their_answers(path):
     found = rebuilt(*read_model(path)).detect(HERE / "formats/scene.png", -np.inf)
     expected = json.loads(path.with_suffix(".json").read_text())

@@ -14,35 +14,31 @@ from neuronet.vision.regions import grid_points
 class Absolute:
     """The predictors X^s_alpha(z) of equation 9.6, numbered like the network's W: by row, column, then alpha.
 
-    A packed row holds those listed in `pool`; by default all, in order.
+    With several `spreads`, the same numbers follow for each smaller box. A packed row holds those listed in `pool`.
     """
 
-    run = 64  # a pool for growing is a multiple of this
-
-    def __init__(
-        self, family: LocalFeatures, settings: Settings, grid: tuple[int, int], pool: np.ndarray | None = None
-    ) -> None:
-        self.family, self.spread = family, settings.spread
+    def __init__(self, family: LocalFeatures, settings: Settings, grid: tuple[int, int], pool: np.ndarray) -> None:
+        self.family, self.pool, self._half = family, pool, (settings.spread + 1) // 2
         self.sheet = Sheet(*grid, max(family.reach, settings.spread // 2))
-        corners = grid_points(grid, settings.stride).reshape(-1, 2) + np.array(grid) // 2 - settings.spread // 2
-        self.predictors = len(corners) * len(family.parts)
-        self.pool = np.arange(self.predictors) if pool is None else pool
         self.words, self.query_count = words_for(len(self.pool)), len(self.pool)
 
-        place, alpha = np.divmod(self.pool, len(family.parts))
+        points = grid_points(grid, settings.stride).reshape(-1, 2) + np.array(grid) // 2
+        size, place, alpha = np.unravel_index(pool, (settings.spreads, len(points), len(family.parts)))
         columns = np.argsort(alpha.astype(np.int16), kind="stable")
         self._starts = np.append(0, np.cumsum(np.bincount(alpha, minlength=len(family.parts))))
-        self._sources = (self.sheet.first + self.sheet.shifts(corners))[place[columns]].astype(np.uint32)
-        self._targets = (columns % 64 * block(self.words).shape[1] + columns // 64).astype(np.uint32)
+        sides = np.linspace(settings.spread, self._half, settings.spreads).astype(int)[size[columns]]
+        corners = self.sheet.first + self.sheet.shifts(points)[place[columns]] - sides // 2 * (self.sheet.pitch + 1)
+        targets = columns % 64 * block(self.words).shape[1] + columns // 64
+        self._boxes = np.column_stack([corners, sides - self._half, targets]).astype(np.uint32)
 
     def rows(self, stack: np.ndarray) -> np.ndarray:
         """The packed predictors of a stack of images on the grid."""
         out, words, sheet = np.empty((len(stack), self.words), np.uint64), block(self.words), self.sheet
+        layout = sheet.size, sheet.pitch, sheet.last
         for start, stop in spans(len(stack), 64):
             planes = self.family.planes(stack[start:stop], sheet).ravel()
-            wanted = (self._starts, self._sources, self._targets)
             words.fill(0)
-            _spread(planes, self.family.parts, sheet.size, sheet.pitch, sheet.last, self.spread, *wanted, words.ravel())
+            _spread(planes, self.family.parts, *layout, self._half, self._starts, self._boxes, words.ravel())
             transpose(words)
             out[start:stop] = words[: stop - start, : self.words]
         return out
@@ -68,17 +64,14 @@ def _spread(
     size: int,
     pitch: int,
     last: int,
-    spread: int,
+    half: int,
     starts: np.ndarray,
-    sources: np.ndarray,
-    targets: np.ndarray,
+    boxes: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    # Doubling gives each word the OR of the box of half the side below and to its right, and four of those make a
-    # whole one.
-    half = (spread + 1) // 2
-    work = np.zeros(size + spread * (pitch + 1), np.uint64)
-    right, down = np.uint64(spread - half), np.uint64((spread - half) * pitch)
+    # Doubling gives each word the OR of the box of side `half` below and to its right. Four of those make any box
+    # of up to twice that side.
+    work = np.zeros(size + 2 * half * (pitch + 1), np.uint64)
     for alpha in range(len(parts)):
         if starts[alpha] == starts[alpha + 1]:
             continue
@@ -92,6 +85,6 @@ def _spread(
                 below = at + more * pitch
                 store(work, at, load(work, at) | load(work, at + more) | load(work, below) | load(work, below + more))
             covered += more
-        for k in range(starts[alpha], starts[alpha + 1]):
-            corner = np.uint64(sources[k])
-            out[targets[k]] = work[corner] | work[corner + right] | work[corner + down] | work[corner + down + right]
+        for k in range(np.uint64(starts[alpha]), np.uint64(starts[alpha + 1])):
+            corner, right, down = np.uint64(boxes[k, 0]), np.uint64(boxes[k, 1]), boxes[k, 1] * np.uint64(pitch)
+            out[boxes[k, 2]] = work[corner] | work[corner + right] | work[corner + down] | work[corner + down + right]

@@ -49,7 +49,7 @@ class BinaryTreesClassifier(_Trees):
         *,
         queries: int = Growth.queries,
         sample: int = Growth.sample,
-        second: int = Growth.second,
+        second: int | None = Growth.second,
         depth: int | None = Growth.depth,
         kept: int = Growth.kept,
         boost: float = Growth.boost,

@@ -9,7 +9,9 @@ import numpy as np
 from neuronet.compiled import in_threads, kernel, spans
 from neuronet.errors import DataError
 from neuronet.reference.trees.bits import as_words
+from neuronet.reference.trees.settings import Aggregate
 
+FLOOR = 0.01  # added to mu_t(c) under a logarithm, so that one tree cannot rule out a class
 _AT_ONCE = 256
 _KINDS = {
     "nodes": np.int32,
@@ -33,7 +35,7 @@ class Forest:
     errors: np.ndarray  # e_n: each tree's error on its weighted training data
     class_count: int
     query_count: int  # all queries are numbered below this
-    vote: bool = False  # aggregate by equation 9.5, not 9.4
+    rule: Aggregate = "average"
 
     def __repr__(self) -> str:
         return f"<Forest of {len(self.roots)} trees with {len(self.sizes)} leaves, for {self.class_count} classes>"
@@ -53,6 +55,10 @@ class Forest:
         errors = self.errors.clip(1e-9, 1 - 1e-9)
         return np.log((1 - errors) / errors if errors.max() < 0.5 else 1 / errors)
 
+    @cached_property
+    def _terms(self) -> np.ndarray:
+        return np.log1p(self.shares / np.float32(FLOOR)) if self.rule == "log" else self.shares
+
     def leaves(self, packed: np.ndarray) -> np.ndarray:
         """The leaf that each row of packed features reaches in each tree."""
         rows = as_words(packed)
@@ -67,10 +73,14 @@ class Forest:
         leaves = np.require(leaves, np.int32, "CW")
         if leaves.ndim != 2 or not 0 < leaves.shape[1] <= len(self.roots) or _outside(leaves, len(self.sizes)):
             raise DataError("these are not leaves of this forest")
-        betas = self.betas[: leaves.shape[1]] if self.vote else np.ones(leaves.shape[1])
+        betas = self.betas[: leaves.shape[1]] if self.rule == "vote" else np.ones(leaves.shape[1])
         out = np.zeros((len(leaves), self.class_count))
-        _add_leaves(leaves, self.starts, self.classes, self.shares, betas, self.vote, out)
-        return out / betas.sum()
+        _add_leaves(leaves, self.starts, self.classes, self._terms, betas, self.rule == "vote", out)
+        out /= betas.sum()
+        if self.rule == "log":  # the geometric mean less the floor, as a distribution
+            np.expm1(out, out=out)
+            out /= out.sum(axis=1, keepdims=True).clip(1e-300)
+        return out
 
     def probabilities(self, packed: np.ndarray, threads: int | None = None) -> np.ndarray:
         """The aggregate distribution on the classes, for each row of packed features."""
@@ -91,6 +101,21 @@ class Forest:
             out[~level[level < 0]] = depth
         return out
 
+    @cached_property
+    def _slots(self) -> np.ndarray:
+        """By reference: twice its parent plus its answer, or -1 for a root."""
+        slots = np.full(len(self.nodes) + len(self.sizes), -1)
+        slots[self.nodes[:, 1:].ravel()] = np.arange(2 * len(self.nodes))
+        return slots
+
+    def path(self, leaf: int) -> list[tuple[int, bool]]:
+        """The queries on the way from the root to a leaf, with their answers."""
+        steps, slot = [], self._slots[~leaf]
+        while slot >= 0:
+            steps.append((int(self.nodes[slot // 2, 0]), bool(slot % 2)))
+            slot = self._slots[slot // 2]
+        return steps[::-1]
+
     @classmethod
     def joined(cls, forests: Sequence["Forest"]) -> "Forest":
         """All the trees of forests on the same queries and classes."""
@@ -102,14 +127,14 @@ class Forest:
             parts.append(part)
             inner, leaves = inner + len(forest.nodes), leaves + len(forest.sizes)
         arrays = {name: np.concatenate([part[name] for part in parts]) for name in _KINDS}
-        return cls(**arrays, class_count=forest.class_count, query_count=forest.query_count, vote=forest.vote)
+        return cls(**arrays, class_count=forest.class_count, query_count=forest.query_count, rule=forest.rule)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: getattr(self, name) for name in _KINDS}
 
     @classmethod
     def from_arrays(
-        cls, arrays: Mapping[str, np.ndarray], class_count: int, query_count: int, vote: bool = False
+        cls, arrays: Mapping[str, np.ndarray], class_count: int, query_count: int, rule: Aggregate = "average"
     ) -> "Forest":
         """The inverse of `arrays`. It refuses whatever would take a kernel out of bounds, or round in a circle."""
         own = {name: np.require(arrays[name].astype(kind, casting="safe"), None, "CW") for name, kind in _KINDS.items()}
@@ -131,7 +156,7 @@ class Forest:
         references = np.append(nodes[:, 1:], roots).astype(np.int64) + len(sizes)
         if _outside(references, len(references)) or np.bincount(references).max() > 1:
             raise DataError("its nodes do not form trees")
-        return cls(**own, class_count=class_count, query_count=query_count, vote=vote)
+        return cls(**own, class_count=class_count, query_count=query_count, rule=rule)
 
 
 def _outside(numbers: np.ndarray, count: int) -> bool:

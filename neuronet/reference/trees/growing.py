@@ -1,6 +1,7 @@
 """Growing many trees, independently or by boosting (section 9.1)."""
 
 from dataclasses import replace
+from math import sqrt
 
 import numpy as np
 
@@ -31,7 +32,8 @@ class Grower:
         self.table, pitch = None if wedges is None else wedge_table(wedges), rows.shape[1]
         self.query_count = 64 * pitch if wedges is None else max(pitch, MOST_VERTICES) * pitch * wedges
         deepest = len(rows) if growth.depth is None else growth.depth
-        self.protocol = (min(growth.queries, self.query_count), growth.sample, growth.second, deepest)
+        second = growth.second or max(round(sqrt(len(rows) / self.class_count) / 4.5), 1)
+        self.protocol = (min(growth.queries, self.query_count), growth.sample, second, deepest)
 
     def tree(self, key: int, weights: np.ndarray = _UNWEIGHTED, threads: int | None = 1) -> tuple[Forest, np.ndarray]:
         """One tree, and which rows it misclassifies."""
@@ -66,7 +68,7 @@ class Grower:
         )
         error = min(weights[wrong].sum(), 1.0) if len(weights) else np.count_nonzero(wrong) / count
         leaves = (sizes, classes[:filled].copy(), shares[:filled].copy())
-        about = (self.class_count, self.query_count, self.growth.aggregate == "vote")
+        about = (self.class_count, self.query_count, self.growth.aggregate)
         return Forest(used[1:], used[0, 1:2].copy(), *leaves, np.array([error]), *about), wrong
 
     def forest(self, seed: int, threads: int | None = None) -> Forest:

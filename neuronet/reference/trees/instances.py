@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from neuronet.compiled import inlined, kernel
+from neuronet.simd import prefetch
 
 CELLS = 8  # along a side
 MOST_VERTICES = 24
@@ -48,9 +49,11 @@ def around(cells: Any, wedge: int, table: np.ndarray) -> Any:
 
 
 @inlined
-def decoded(query: int, features: int, wedges: int) -> tuple[int, int, int]:
+def decoded(query: int, features: int, wedges: int) -> tuple[Any, Any, Any]:
     """The query's first, feature and wedge."""
-    return query // wedges // features, query // wedges % features, query % wedges
+    pair = np.uint32(np.uint32(query) // np.uint32(wedges))  # unsigned division is the faster
+    first = np.int64(pair // np.uint32(features))
+    return first, np.int64(pair) - first * features, query - np.int64(pair) * wedges
 
 
 @inlined
@@ -90,10 +93,12 @@ def descend(
 ) -> None:
     """The leaf that each image reaches in each tree. `lists` is left with the instances at the last of them."""
     links = np.zeros(MOST_VERTICES, np.int32)
-    for tree in range(len(roots)):
-        for image in range(len(cells)):
+    for image in range(len(cells)):
+        for tree in range(len(roots)):
             node, vertices = roots[tree], 0
             while node >= 0:
+                prefetch(nodes, 3 * nodes[node, 1])
+                prefetch(nodes, 3 * nodes[node, 2])
                 first, feature, wedge = decoded(nodes[node, 0], cells.shape[1], len(table) >> 11)
                 if not vertices:
                     lists[0], first = cells[image, first], 0

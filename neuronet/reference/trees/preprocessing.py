@@ -8,11 +8,19 @@ from PIL import Image
 from neuronet.compiled import spans
 from neuronet.reference.trees.settings import Settings
 from neuronet.vision.framing import Framing, Images, border_pixels
-from neuronet.vision.warp import upright, warp
+from neuronet.vision.warp import compose, upright, warp
 
 LONGEST = 256  # pixels: without a grid, longer images are shrunk to this
 _BLUR = 1.0  # pixels
 _INK = 64  # a quarter of the range
+# Half of each range of a `Jitter`, with the signs of a Hadamard matrix; each row is followed by its opposite.
+_SIGNS = (-1.0) ** np.bitwise_count(np.arange(8)[:, None] & [0, 1, 3, 5, 2, 7])
+_LOOKS = np.stack([_SIGNS, -_SIGNS], axis=1).reshape(-1, 6) / 2
+
+
+def at_once(stack: np.ndarray) -> int:
+    """How many images a thread takes: few enough for `warp` to start no threads of its own."""
+    return min(max((1 << 19) // (stack.shape[1] * stack.shape[2]), 1), 256)
 
 
 def by_shape(images: Images) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -80,11 +88,10 @@ def placed(images: Images, settings: Settings, framing: Framing) -> Images:
     return out
 
 
-def prepared(images: Images, settings: Settings, framing: Framing) -> Images:
-    """`placed`, and without their slant if the settings say so."""
-    images = placed(images, settings, framing)
-    if not settings.upright:
-        return images
-    if isinstance(images, np.ndarray):
-        return warp(images, upright(images), images.shape[1:])
-    return [warp(image[None], upright(image[None]), image.shape)[0] for image in images]
+def looks(stack: np.ndarray, settings: Settings) -> Iterator[np.ndarray]:
+    """Placed images without their slant, if the settings say so; then the same through each of the other looks."""
+    shape = stack.shape[1:]
+    maps = upright(stack) if settings.upright else np.tile(np.eye(2, 3), (len(stack), 1, 1))
+    yield warp(stack, maps, shape) if settings.upright else stack
+    for look in settings.jitter.posed(_LOOKS[: settings.looks - 1], shape):
+        yield warp(stack, compose(maps, look), shape)

@@ -7,10 +7,9 @@ import numpy as np
 from neuronet.compiled import kernel, spans
 from neuronet.errors import DataError
 from neuronet.reference.trees.forest import Forest
-from neuronet.reference.trees.instances import CELLS, MOST_VERTICES, descend, in_wedge, wedge_table
+from neuronet.reference.trees.instances import CELLS, MOST_VERTICES, decoded, descend, in_wedge, wedge_table
 from neuronet.reference.trees.planes import LocalFeatures, Sheet, feature_maps
 from neuronet.reference.trees.settings import Settings
-from neuronet.reference.trees.splitting import BUNDLE
 from neuronet.simd import trailing_zeros
 
 
@@ -20,11 +19,8 @@ class Relational:
     The 8x8 cells cover the smallest square around all the features of the image, so they move and grow with the object.
     """
 
-    run = BUNDLE  # a pool for growing is a multiple of this
-
-    def __init__(self, family: LocalFeatures, settings: Settings, pool: np.ndarray | None = None) -> None:
-        self.family, self.wedges, self.predictors = family, settings.wedges, len(family.parts)
-        self.pool = np.arange(self.predictors) if pool is None else pool
+    def __init__(self, family: LocalFeatures, settings: Settings, pool: np.ndarray) -> None:
+        self.family, self.wedges, self.pool = family, settings.wedges, pool
         self.words, self._table = len(self.pool), wedge_table(settings.wedges)
         self.query_count = max(self.words, MOST_VERTICES) * self.words * self.wedges
 
@@ -67,15 +63,20 @@ class Relational:
             if ((first >= np.where(ayes, ayes + 1, self.words)) | (ayes + 1 >= MOST_VERTICES)).any():
                 raise DataError("its trees hold an impossible arrangement")
 
-    def arrangement(self, forest: Forest, image: np.ndarray, tree: int) -> Any:
-        """The pending arrangement at the leaf that the image reaches, with one instance, as a networkx graph."""
+    def arrangement(self, forest: Forest, image: np.ndarray, tree: int, depth: int | None) -> Any:
+        """The pending arrangement after `depth` queries, or at the leaf, with one instance, as a networkx graph."""
         import networkx
 
-        lists, leaf = np.zeros(MOST_VERTICES, np.uint64), np.empty((1, 1), np.int32)
-        descend(self.rows(image[None]), forest.nodes, forest.roots[tree : tree + 1], self._table, leaf, lists)
-        graph = networkx.DiGraph(image=image, leaf=int(leaf[0, 0]))
-        for query in _affirmed(forest, ~leaf[0, 0]):
-            first, feature, wedge = map(int, np.unravel_index(query, (1 << 20, self.words, self.wedges)))
+        rows, lists, leaf = self.rows(image[None]), np.zeros(MOST_VERTICES, np.uint64), np.empty((1, 1), np.int32)
+        path = forest.path(self.leaves(forest, rows)[0, tree])[:depth]
+        affirmed = [query for query, answer in path if answer]
+        if affirmed:  # a tree of only those queries leaves their instances in `lists`
+            chain = np.array([(query, -1, k + 1) for k, query in enumerate(affirmed)], np.int32)
+            chain[-1, 2] = -1
+            descend(rows, chain, np.zeros(1, np.int32), self._table, leaf, lists)
+        graph = networkx.DiGraph(image=image, answers=[answer for _, answer in path])
+        for query in affirmed:
+            first, feature, wedge = map(int, decoded.py_func(query, self.words, self.wedges))  # type: ignore[attr-defined]
             if not graph:
                 graph.add_node(0, feature=int(self.pool[first]))
                 first = 0
@@ -94,15 +95,6 @@ class Relational:
             pixels = np.argwhere(maps[about["feature"]] & (down == row)[:, None] & (across == column))
             about["y"], about["x"] = pixels[len(pixels) // 2].tolist()
         return graph
-
-
-def _affirmed(forest: Forest, reference: int) -> list[int]:
-    """The queries that were answered 'yes' on the way to a node, from the root down."""
-    queries = []
-    while len(parents := np.argwhere(forest.nodes[:, 1:] == reference)):
-        reference, answer = parents[0]
-        queries += [int(forest.nodes[reference, 0])] * answer
-    return queries[::-1]
 
 
 @kernel

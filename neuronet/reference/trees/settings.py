@@ -9,6 +9,8 @@ from neuronet.errors import SettingError, unknown
 from neuronet.settings import changed
 from neuronet.vision.warp import Jitter
 
+Aggregate = Literal["average", "vote", "log"]
+
 LARGEST_SAMPLE = 65_535  # answers are counted in 16 bits
 
 
@@ -19,11 +21,11 @@ class Growth:
     trees: int = 100  # N
     queries: int = 128  # Q
     sample: int = 200  # the most data points that choose a node's query
-    second: int = 1  # m: a node is split only if its second largest class has this many data points
+    second: int | None = 1  # m: a node splits if two classes have this many data points; None grows with the data
     depth: int | None = None  # the most queries on a path
     kept: int = 10  # the most classes that a leaf remembers
     boost: float = 0.0  # a tree's errors have their weight multiplied by (1 / e) ** boost
-    aggregate: Literal["average", "vote"] = "average"  # equation 9.4 or 9.5
+    aggregate: Aggregate = "average"  # equation 9.4, equation 9.5, or the sum of logarithms before 9.4
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -37,8 +39,9 @@ class Growth:
 class Settings(Growth):
     """Trees on images. The defaults are the preset `tuned`, with absolute arrangements."""
 
-    queries: int = 512
-    second: int = 10
+    queries: int = 1024
+    sample: int = 400
+    second: int | None = None
     boost: float = 1.0
 
     preprocessing: Literal["frame", "box", "nist", "none"] = "frame"
@@ -58,7 +61,8 @@ class Settings(Growth):
 
     # Their arrangements.
     arrangements: Literal["absolute", "relational"] = "absolute"
-    spread: int = 7  # s, in pixels
+    spread: int = 10  # s, in pixels
+    spreads: int = 3  # more give each location so many sizes of box, from s down to half of s
     stride: int = 1  # between the locations z
     wedges: int = 16  # K_w
     pool: int | None = 8192  # the trees see only so many of the predictors that vary; None gives them all
@@ -73,6 +77,7 @@ class Settings(Growth):
     shear: float = 0.1
     bend: float = 0.7
     clutter: int = 0  # the most pieces of other images that are strewn over a copy
+    looks: int = 5  # an image is classified as it is, and through fixed small perturbations to make up this number
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -92,8 +97,8 @@ _LIMITS: dict[str, tuple[float, float]] = {
     "depth": (0, 1 << 30), "kept": (1, 1 << 16), "boost": (0, 4),
     "grid": (8, 256), "edge_tests": (1, 6), "edge_contrast": (0, 254), "region_reach": (1, 32), "region_side": (1, 32),
     "wedge_angle": (1, 360), "code_side": (2, 8), "code_depth": (1, 8),
-    "spread": (1, 256), "stride": (1, 256), "wedges": (4, 64), "pool": (1, inf),
-    "views": (1, 1 << 30), "copies": (1, inf), "clutter": (0, 100),
+    "spread": (1, 256), "spreads": (1, 8), "stride": (1, 256), "wedges": (4, 64), "pool": (1, inf),
+    "views": (1, 1 << 30), "copies": (1, inf), "clutter": (0, 100), "looks": (1, 17),
     **dict.fromkeys(("shift", "rotation", "scale", "stretch", "shear", "bend"), (0, 100)),
 }
 # fmt: on
@@ -103,21 +108,25 @@ TUNED = Settings()
 BOOK = Settings(
     queries=100,
     second=3,
+    sample=200,
     boost=0.0,
     preprocessing="box",
     upright=False,
-    edge_tests=6,
     edge_contrast=7,
     regions="wedges",
     region_reach=4,
-    wedge_angle=90,
     spread=15,
     pool=None,
+    spreads=1,
     copies=1,
+    looks=1,
 )
 
 PRESETS = {
-    "tuned": {"absolute": TUNED, "relational": replace(TUNED, arrangements="relational", queries=256, views=120_000)},
+    "tuned": {
+        "absolute": TUNED,
+        "relational": replace(TUNED, arrangements="relational", queries=256, sample=200, boost=0.5, views=120_000),
+    },
     "book": {"absolute": BOOK, "relational": replace(BOOK, arrangements="relational", queries=200)},
 }
 

@@ -13,13 +13,13 @@ from neuronet.compiled import inlined, kernel
 from neuronet.keys import keyed
 from neuronet.reference.trees.instances import MOST_VERTICES, around, decoded, extend
 from neuronet.reference.trees.splits import ROW, best_of_word, class_runs, draw_sample, is_mixed
-from neuronet.simd import prefetch
+from neuronet.simd import above, load, prefetch
 
 # A task is a node yet to be split. SLOT is where its parent refers to it; the rest is its pending arrangement.
 START, STOP, DEPTH, SLOT, VERTICES, LINKS = range(6)
 TASK = LINKS + MOST_VERTICES
 ROOT_SLOT = 1  # no node has the number 0
-BUNDLE = 8  # relational queries that differ only in their new feature
+BUNDLE = 8  # relational queries that differ only in their new feature: the words of a vector
 DRAWS = 8  # sets of Q queries that must all fail to lower the entropy before a node becomes a leaf
 _AHEAD = 24  # data points whose features are being fetched
 
@@ -73,10 +73,7 @@ def _relational_answers(
             row = drawn[j] & ROW
             prefetch(rows, row * pitch + next_feature)
             cells = lists[np.uint64(row * MOST_VERTICES + first)] if vertices else rows[np.uint64(row * pitch + first)]
-            reached, byte = around(cells, wedge, table), np.uint64(0)
-            for k in range(BUNDLE):
-                byte |= np.uint64(rows[np.uint64(row * pitch + feature + k)] & reached != 0) << np.uint64(k)
-            out[j] |= byte << np.uint64(lane)
+            out[j] |= above(load(rows, row * pitch + feature) & around(cells, wedge, table), 0) << np.uint64(lane)
 
 
 @kernel

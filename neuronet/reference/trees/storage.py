@@ -11,12 +11,11 @@ from neuronet.errors import DataError, require_whole
 from neuronet.reference.trees.edge_pairs import EdgePairs
 from neuronet.reference.trees.forest import Forest
 from neuronet.reference.trees.micro_codes import MicroCodes
-from neuronet.reference.trees.model import TreeModel, arranged
+from neuronet.reference.trees.model import TreeModel, arranged, predictors
 from neuronet.reference.trees.planes import LocalFeatures
 from neuronet.reference.trees.relational import Relational
 from neuronet.reference.trees.settings import preset
 from neuronet.vision.framing import Framing
-from neuronet.vision.regions import grid_points
 
 
 def contents(model: TreeModel) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -57,9 +56,9 @@ def rebuilt(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> TreeModel:
         family = MicroCodes(_numbers(arrays, "codes", settings.code_side**2), settings.code_side)
         if len(family.queries) != 2**settings.code_depth - 1:
             raise DataError("its array codes does not fit its settings")
-    places = grid_points(framing.grid, settings.stride)[..., 0].size if settings.arrangements == "absolute" else 1
-    queries = arranged(family, settings, framing.grid, _numbers(arrays, "pool", places * len(family.parts)))
-    forest = Forest.from_arrays(arrays, len(labels), queries.query_count, settings.aggregate == "vote")
+    pool = _numbers(arrays, "pool", predictors(family, settings, framing.grid))
+    queries = arranged(family, settings, framing.grid, pool)
+    forest = Forest.from_arrays(arrays, len(labels), queries.query_count, settings.aggregate)
     if isinstance(queries, Relational):
         queries.check(forest)
     return TreeModel(settings, labels, framing, queries, forest)

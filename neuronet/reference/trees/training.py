@@ -15,17 +15,18 @@ from neuronet.reference.trees.bits import empty_rows
 from neuronet.reference.trees.edge_pairs import EdgePairs
 from neuronet.reference.trees.growing import Grower
 from neuronet.reference.trees.micro_codes import MicroCodes
-from neuronet.reference.trees.model import TreeModel, arranged
+from neuronet.reference.trees.model import TreeModel, arranged, predictors
 from neuronet.reference.trees.planes import LocalFeatures
-from neuronet.reference.trees.preprocessing import by_shape, placed
+from neuronet.reference.trees.preprocessing import at_once, boxed, by_shape, placed
 from neuronet.reference.trees.relational import Relational
 from neuronet.reference.trees.settings import Settings
 from neuronet.reference.trees.settings import preset as preset_settings
+from neuronet.reference.trees.splitting import BUNDLE
 from neuronet.vision.examples import Examples, learn_framing
 from neuronet.vision.framing import Framing, Images
 from neuronet.vision.warp import gains_by_upright, upright
 
-_AT_ONCE = 256  # few enough for `warp` to stay on the thread that calls it
+_CANDIDATES = 8  # for each place in the pool
 _SURVEYED = 1024  # images on which the pool is chosen
 _PIECE = 6  # the side of a piece of clutter, as in section 9.4
 
@@ -61,7 +62,8 @@ class Views:
         for turn in range(self.settings.clutter):
             patches = cut_pieces(sources, random.permutation(len(which)), _PIECE, random)
             paste_anywhere(stack, patches * (pieces > turn)[:, None, None], random)
-        return stack ^ flip
+        # Clutter moves the bounding box, as it will in the images to be classified.
+        return boxed(stack, self.settings.grid) if self.settings.preprocessing == "box" else stack ^ flip
 
     def rows(self, queries: Absolute | Relational, threads: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The features and the class of every data point."""
@@ -69,7 +71,7 @@ class Views:
         for group in self.groups:
             order = np.argsort(group.classes, kind="stable")  # growing then reads the rows in their order
             for exact, numbers in ((True, order), (False, order.repeat(self.copies - 1))):
-                for start, stop in spans(len(numbers), _AT_ONCE):
+                for start, stop in spans(len(numbers), at_once(group.images)):
                     jobs.append((group, numbers[start:stop], exact, count + start))
                 count += len(numbers)
         rows = empty_rows(count, queries.words)
@@ -85,16 +87,18 @@ class Views:
         return rows, np.concatenate([group.classes[which] for group, which, _, _ in jobs])
 
 
-def _pool(everything: Absolute | Relational, views: Views, random: np.random.Generator) -> np.ndarray:
+def _pool(family: LocalFeatures, views: Views, grid: tuple[int, int], random: np.random.Generator) -> np.ndarray:
     """Predictors in a random order. If their number is limited, those that vary most are the likeliest."""
-    if views.settings.pool is None:
-        pool = random.permutation(everything.predictors)
-    else:
-        on = everything.frequencies(np.concatenate([everything.rows(stack) for stack in views.some(_SURVEYED)]))
-        varied = np.flatnonzero((on > 0) & (on < 1)) if ((on > 0) & (on < 1)).any() else np.arange(len(on))
-        lots = random.exponential(size=len(varied)) / (on * (1 - on) + 1e-9)[varied]
-        pool = random.permutation(varied[np.argsort(lots)[: views.settings.pool]])
-    return np.resize(pool, -(-len(pool) // everything.run) * everything.run)
+    settings, count = views.settings, predictors(family, views.settings, grid)
+    pool = random.choice(count, count if settings.pool is None else min(count, _CANDIDATES * settings.pool), False)
+    if settings.pool is not None:
+        candidates = arranged(family, settings, grid, pool)
+        on = candidates.frequencies(np.concatenate([candidates.rows(stack) for stack in views.some(_SURVEYED)]))
+        variances = on * (1 - on)
+        best = np.argsort(random.exponential(size=len(pool)) / (variances + 1e-12))
+        pool = random.permutation(pool[best[: min(settings.pool, np.count_nonzero(variances) or 1)]])
+    run = 64 if settings.arrangements == "absolute" else BUNDLE
+    return np.resize(pool, -(-len(pool) // run) * run)
 
 
 class TrainingSet:
@@ -119,7 +123,7 @@ class TrainingSet:
         if settings.features == "codes":
             sample = [image for stack in views.some(_SURVEYED) for image in stack]
             family = MicroCodes.learn(sample, settings.code_side, settings.code_depth)
-        pool = _pool(arranged(family, settings, framing.grid), views, np.random.default_rng([seed, 0]))
+        pool = _pool(family, views, framing.grid, np.random.default_rng([seed, 0]))
         self.settings, self.framing, self.seed, self.threads = settings, framing, seed, threads
         self.queries = arranged(family, settings, framing.grid, pool)
         self.rows, self.classes = views.rows(self.queries, threads)
