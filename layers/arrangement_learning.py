@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from neuronet.errors import SettingError
 from neuronet.layers import primed_arrangements
 from neuronet.layers.arrangement_search import Search
 from neuronet.layers.borrowed import candidates, evoking
@@ -41,17 +40,14 @@ def learn_arrangements(model: Model, windows: SceneWindows) -> None:
     settings, simulator, classes = model.settings, model.simulator(), windows.examples.classes
     random, count = randomness(model.seed, "arrangements"), max(_WINDOWS // len(model.cues), _LEAST_WINDOWS)
     points = grid_points(model.framing.grid, settings.model_stride).reshape(-1, 2)
-    if len(points) < settings.features:
-        raise SettingError(
-            f"features must be at most {len(points)}, one for each location of M, not {settings.features}"
-        )
+    features = min(settings.features, len(points))  # a location of M holds one arrangement
     every, banks = model.sparse([Arrangement(0)] * len(points), points), []
     trial = [level for _ in range(2) for level in windows.scenery(random)]
     for cue in progress(model.cues, "Choosing arrangements", least=1):
         objects = windows.centred(random.choice(np.flatnonzero(np.isin(classes, model.members(cue))), count), random)
         search, others = Search(every, objects, settings.complexity or 1), windows.background(count, random)
         for share in _STAGES:
-            search.extend(others, max(round(share * settings.features), 1), random)
+            search.extend(others, max(round(share * features), 1), random)
             sparse = model.sparse(list(search.chosen.values()), points[list(search.chosen)])
             tau = np.quantile(counts_at_centre(evoking(sparse), objects[:_LEAST_WINDOWS]), _MISS_RATE, method="lower")
             tau = lowered(replace(sparse, tau=max(int(tau), 1)), trial, _RATE)

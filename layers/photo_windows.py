@@ -38,7 +38,7 @@ class PhotoWindows(SceneWindows):
             """Whether each class, turned, looks like each class as it is."""
             return np.inner(outlines(examples, random, turn), plain) > _ALIKE
 
-        self._mirror = alike(mirrored).diagonal().all() if self.settings.mirror is None else self.settings.mirror
+        self.mirror = alike(mirrored).diagonal().all() if self.settings.mirror is None else self.settings.mirror
         # Sideways, a long object cannot be mistaken for itself.
         long = examples.grid[0] != examples.grid[1]
         turns = [turn for turn in (upside_down, sideways) if (long and turn is sideways) or not alike(turn).any()]
@@ -46,18 +46,18 @@ class PhotoWindows(SceneWindows):
         self._own = [pieces, *([turn(image) for image in originals] for turn in turns)]
         self._given = backgrounds
 
-        sheets = [level for _ in range(8) for level in self.scenery(random, 256)]
+        sheets = [level for _ in range(4) for level in self.scenery(random)]
         sizes = np.array([level.shape for level in sheets])
         which = random.choice(len(sheets), 10_000, p=sizes.prod(axis=1) / sizes.prod(axis=1).sum())
         self.bank = self.cut(sheets, np.column_stack([which, random.integers(sizes[which])]))
 
-    def scenery(self, random: np.random.Generator, side: int = _SHEET) -> list[np.ndarray]:
+    def scenery(self, random: np.random.Generator) -> list[np.ndarray]:
         """A new sheet that holds no object, at the scales of a search."""
         zoom = random.uniform(1, 2) if random.random() < 0.3 else 1
         if not len(self._given) or random.random() < _OWN_SHARE:
-            sheet = mosaic(self._own[random.integers(len(self._own))], round(side / zoom), random)
+            sheet = mosaic(self._own[random.integers(len(self._own))], round(_SHEET / zoom), random)
         else:
-            sheet = mosaic(self._given, round(side / zoom), random)
+            sheet = mosaic(self._given, round(_SHEET / zoom), random)
             sheet = (sheet, sheet, sheet[::-1], sheet.T, 255 - sheet)[random.integers(5)]
         return pyramid(np.ascontiguousarray(sheet), scale_range(zoom, zoom / 8, self.settings.scale_step))
 
@@ -74,7 +74,7 @@ class PhotoWindows(SceneWindows):
 
     def _varied(self, windows: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Some mirrored, and some cut off: there are no edges beyond an image's border, nor among repeated pixels."""
-        if self._mirror:
+        if self.mirror:
             half = random.random(len(windows)) < 0.5
             windows[half] = mirrored(windows[half])
         for window in (windows[k] for k in np.flatnonzero(random.random(len(windows)) < _CUT_OFF)):

@@ -15,7 +15,7 @@ def _noise() -> np.ndarray:
 
 
 def relit(windows: np.ndarray, strength: float, random: np.random.Generator) -> np.ndarray:
-    """Each of a stack with its own blur, shading, gamma, contrast and noise. A `strength` of 1 suits snapshots."""
+    """Each of a stack with its own blur, shading, contrast and noise. A `strength` of 1 suits snapshots."""
     count = len(windows)
     if not strength or not count:
         return windows
@@ -45,7 +45,7 @@ def _relight(
     _, rows, columns = windows.shape
     lit, line, across = np.empty((rows, columns), f32), np.empty(columns + 2, f32), np.empty(columns, f32)
     for k in range(start, stop):
-        blur, down, right, _, contrast, noise, first = changes[k]
+        blur, down, right, contrast, noise, first = changes[k]
         middle = f32(1 - 2 * blur)
         for c in range(columns):
             across[c] = contrast * np.exp(right * (c / columns - 0.5))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import neuronet
+from neuronet.data.collections import cmu_mit, uiuc_cars
 from neuronet.data.scenes import scatter
 from neuronet.vision.scoring import match
 
@@ -42,3 +43,18 @@ def test_a_digit_is_evoked_found_gated_and_named():
 
 def test_293_symbols():
     assert rate(neuronet.train_classifier("symbols"), "symbols") >= 0.95
+
+
+def curves(model, truths):
+    return neuronet.score([model.detect(path, -np.inf) for path in truths], list(truths.values()))
+
+
+def test_the_shipped_model_finds_more_faces_than_opencvs_default_cascade():
+    scores = curves(neuronet.load("faces"), cmu_mit("test"))
+    assert (np.array([scores.recall_at(false) for false in (5, 15, 33)]) > (0.712, 0.822, 0.865)).all()
+
+
+def test_cars_are_learned_from_crops():
+    cars = uiuc_cars()
+    model = neuronet.train_detector(cars.positives, background=cars.negatives)
+    assert curves(model, cars.test).equal_error_recall >= 0.96
