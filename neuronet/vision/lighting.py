@@ -15,7 +15,7 @@ def _noise() -> np.ndarray:
 
 
 def relit(windows: np.ndarray, strength: float, random: np.random.Generator) -> np.ndarray:
-    """Each of a stack with its own blur, shading, contrast and noise. A `strength` of 1 suits snapshots."""
+    """Each of a stack with its own blur, shading, gamma, contrast and noise. A `strength` of 1 suits snapshots."""
     count = len(windows)
     if not strength or not count:
         return windows
@@ -24,7 +24,7 @@ def relit(windows: np.ndarray, strength: float, random: np.random.Generator) -> 
     gamma = np.exp(random.normal(0, 0.35 * strength, count))
     contrast = np.exp(random.uniform(-1, 0.4, count) * strength)
     noise = random.exponential(2 * strength, count)  # grey levels
-    changes = np.column_stack([blur, shading, gamma, contrast, noise, random.integers(_NOISE, size=count)])
+    changes = np.column_stack([blur, shading, contrast, noise, random.integers(_NOISE, size=count)])
     curves = (np.linspace(0, 1, 256, dtype=np.float32) ** gamma.astype(np.float32)[:, None]) * np.float32(255)
     out, table, changes = np.empty_like(windows), _noise(), changes.astype(np.float32)
     in_threads(lambda span: _relight(windows, curves, changes, table, out, *span), spans(count, 512))
