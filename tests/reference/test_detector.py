@@ -24,6 +24,7 @@ from neuronet.reference.counting import CountingDetector, candidate_centres, pre
 from neuronet.reference.counting.instantiation import mapped
 from neuronet.reference.counting.storage import contents, rebuilt
 from neuronet.reference.counting.views import Views, examples_of
+from neuronet.reference.trees.estimators import BinaryTreesClassifier
 from neuronet.vision.edges import Edges
 from neuronet.vision.scoring import Truth, match, score
 from neuronet.vision.warp import warp
@@ -171,10 +172,17 @@ def test_memory_grows_only_by_the_pyramid(anchored, monkeypatch):
 
 
 def test_the_seed_fixes_the_model():
-    def weights(seed):
-        return train_counting_detector([R], seed=seed, preset="book").model().classifier.weights
+    def nodes(seed):
+        return train_counting_detector([R], seed=seed, preset="book").model().classifier.nodes
 
-    assert np.array_equal(weights(1), weights(1)) and not np.array_equal(weights(1), weights(2))
+    assert np.array_equal(nodes(1), nodes(1)) and not np.array_equal(nodes(1), nodes(2))
+
+
+def test_trees_of_ones_own_can_be_the_final_classifier_and_be_saved(scene):
+    trees = BinaryTreesClassifier(7, aggregate="log")
+    detector = train_counting_detector([R], ["upper-r"], classifier=trees, **SMALL)
+    assert len(detector.model().classifier.roots) == 7
+    assert rebuilt(*contents(detector)).detect(scene.image, 0) == detector.detect(scene.image, 0) != []
 
 
 def test_any_estimator_can_be_the_final_classifier_but_not_be_saved(scene, tmp_path):
@@ -234,7 +242,7 @@ def test_a_saved_detector_gives_the_same_answers_without_heavy_imports(detector,
         lambda header, arrays: arrays.update({"0-spreads": arrays["0-spreads"] * 10**6}),
         lambda header, arrays: arrays.update({"0-template": arrays["0-template"][1:]}),
         lambda header, arrays: arrays.update({"0-regions-starts": arrays["0-regions-starts"][:2]}),
-        lambda header, arrays: arrays.update({"0-final-weights": arrays["0-final-weights"][1:]}),
+        lambda header, arrays: arrays.update({"0-final-nodes": arrays["0-final-nodes"][1:]}),
         lambda header, arrays: header["models"][0].update(template=[[8, []]] * len(arrays["0-template"])),
         lambda header, arrays: header["models"][0].update(classifier="oracle"),
         lambda header, arrays: header["framing"].update(grid=[0, 32]),

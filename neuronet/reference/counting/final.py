@@ -1,53 +1,19 @@
 """The final classifier, of the object against the detector's own false positives (section 8.4).
 
-It sees the registered edges of a detection as a row of zeros and ones. Any estimator in the style of scikit-learn
-serves. To be saved with a detector, it must be one of `STORABLE`, and have `arrays` and `from_arrays`.
+It sees the registered edges of a detection as a row of zeros and ones. By default it is a `Forest` of chapter 9. Any
+estimator in the style of scikit-learn serves too, but only trees can be saved with a detector.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from neuronet.compiled import spans
-from neuronet.errors import DataError, SettingError
+from neuronet.errors import SettingError
+from neuronet.reference.trees import Forest, Growth, grow_forest
 
+GROWTH = Growth(trees=200, queries=256, second=30, boost=1)
 _AT_ONCE = 1024
-_PENALTY = 0.02  # the C of the logistic regression
-
-
-class Linear:
-    """Logistic regression. Once fitted it is only its weights, and needs no scikit-learn."""
-
-    def __init__(self, weights: np.ndarray | None = None) -> None:
-        self.weights = np.zeros(1, np.float32) if weights is None else weights  # the last is the intercept
-
-    def fit(self, rows: np.ndarray, is_object: np.ndarray) -> "Linear":
-        from scipy.sparse import csr_array, vstack
-        from sklearn.linear_model import LogisticRegression
-
-        # This solver uses no threads, so that the weights do not depend on their number.
-        solver = LogisticRegression(C=_PENALTY, solver="liblinear", dual=True, tol=0.1, random_state=0, max_iter=1000)
-        solver.fit(vstack([csr_array(rows[start:stop]) for start, stop in spans(len(rows), _AT_ONCE)]), is_object)
-        self.weights = np.append(solver.coef_, solver.intercept_).astype(np.float32)
-        return self
-
-    def decision_function(self, rows: np.ndarray) -> np.ndarray:
-        return np.einsum("nk,k->n", rows.astype(np.float32), self.weights[:-1]) + self.weights[-1]
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {"weights": self.weights}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray], inputs: int) -> "Linear":
-        weights = arrays["weights"].astype(np.float32)
-        if weights.shape != (inputs + 1,) or not np.isfinite(weights).all():
-            raise DataError("the weights of its final classifier do not fit its grid")
-        return cls(weights)
-
-
-STORABLE = {"linear": Linear}
-DEFAULT = Linear
 
 
 def require_estimator(estimator: Any) -> None:
@@ -59,16 +25,26 @@ def require_estimator(estimator: Any) -> None:
 
 
 def fitted(estimator: Any, true: np.ndarray, false: np.ndarray) -> Any:
-    """A fresh copy of the estimator, trained on registered edges that come as bytes, 8 types to each."""
+    """A fresh copy of the estimator, or for None a forest, trained on registered edges: bytes of 8 types each."""
+    registered, is_object = np.concatenate([true, false]), np.repeat([1, 0], [len(true), len(false)])
+    if estimator is None:
+        return grow_forest(registered, is_object, GROWTH)
+
     from sklearn.base import clone
 
+    from neuronet.reference.trees.estimators import BinaryTreesClassifier
+
     copy = clone(estimator, safe=False)
-    copy.fit(_rows(np.concatenate([true, false])), np.repeat([1, 0], [len(true), len(false)]))
+    if type(copy) is BinaryTreesClassifier:  # its forest is all that is needed, and can be saved
+        return copy.set_params(packed=True).fit(registered, is_object).forest_
+    copy.fit(_rows(registered), is_object)
     return copy
 
 
 def scores(classifier: Any, registered: np.ndarray) -> np.ndarray:
     """From 0 to 1, with the classifier's own boundary at a half."""
+    if isinstance(classifier, Forest):
+        return classifier.probabilities(registered, threads=1)[:, 1]
     out = np.empty(len(registered))
     for start, stop in spans(len(registered), _AT_ONCE):
         rows = _rows(registered[start:stop])

@@ -1,4 +1,4 @@
-"""A counting detector as a file: settings, framing and features as JSON; points, regions and weights as arrays."""
+"""A counting detector as a file: settings, framing and features as JSON; points, regions and trees as arrays."""
 
 from dataclasses import asdict
 from typing import Any
@@ -10,10 +10,11 @@ from neuronet.data.model_file import write_model
 from neuronet.errors import DataError, SettingError, require_whole
 from neuronet.reference.counting.arrangements import Ragged
 from neuronet.reference.counting.detector import CountingDetector
-from neuronet.reference.counting.final import STORABLE
 from neuronet.reference.counting.poses import Template
 from neuronet.reference.counting.search import ObjectModel
 from neuronet.reference.counting.settings import Settings, preset
+from neuronet.reference.trees import Forest, Growth
+from neuronet.settings import changed
 from neuronet.vision.edges import Edges
 from neuronet.vision.framing import Framing
 from neuronet.vision.regions import grid_points
@@ -24,8 +25,7 @@ _LARGEST_GRID = 2048
 
 def _model_contents(model: ObjectModel) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     sparse, template, classifier = model.sparse, model.template, model.classifier
-    kind = next((name for name, each in STORABLE.items() if type(classifier) is each), None)
-    if classifier is not None and kind is None:
+    if classifier is not None and not isinstance(classifier, Forest):
         raise SettingError(
             f"a model file holds only arrays, so it cannot hold the final classifier {type(classifier).__name__}; "
             "train with the default one, or pickle the detector"
@@ -38,12 +38,14 @@ def _model_contents(model: ObjectModel) -> tuple[dict[str, Any], dict[str, np.nd
         "region_edges": sparse.region_edges,
         "template": template.features,
         "tau_a": template.tau,
-        "classifier": kind,
+        "classifier": classifier and classifier.rule,  # how its trees are aggregated
     }
     arrays = {"points": sparse.points, "template": template.points}
     for name, lists in (("regions", sparse.regions), ("spreads", sparse.spreads)):
         arrays[name], arrays[f"{name}-starts"] = Ragged.of_pairs(lists)
-    return header, arrays | ({f"final-{name}": each for name, each in classifier.arrays().items()} if kind else {})
+    return header, arrays | (
+        {f"final-{name}": each for name, each in classifier.arrays().items()} if classifier else {}
+    )
 
 
 def contents(detector: CountingDetector) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -90,10 +92,9 @@ def _rebuilt_model(header: dict, arrays: dict, settings: Settings, grid: tuple[i
     second = sparse_model(header["template"], points, tuple(points[:, None]), header["tau_a"])
     classifier = None
     if header["classifier"] is not None:
-        if header["classifier"] not in STORABLE:
-            raise DataError(f"its final classifier is of an unknown kind, {header['classifier']!r}")
+        rule = changed(Growth(), {"aggregate": header["classifier"]}).aggregate
         inputs = 8 * grid_points(grid, settings.stride)[..., 0].size
-        classifier = STORABLE[header["classifier"]].from_arrays(_under("final-", arrays), inputs)
+        classifier = Forest.from_arrays(_under("final-", arrays), 2, inputs, rule)
     return ObjectModel(settings, grid, sparse, Template(second.features, points, second.tau), classifier)
 
 

@@ -125,13 +125,14 @@ def train_counting_detector(
     background
         Images that hold none of the objects. The default is made from the examples.
     classifier
-        An estimator in the style of scikit-learn, of which each class gets a copy. The default is linear.
+        An estimator in the style of scikit-learn, of which each class gets a copy. The default is boosted trees.
     **changes
         Settings that differ from the preset's. A misspelt one is an error.
     """
     require_whole("seed", seed, 0)
-    settings, estimator = preset_settings(preset, changes), final.DEFAULT() if classifier is None else classifier
-    final.require_estimator(estimator)
+    settings = preset_settings(preset, changes)
+    if classifier is not None:
+        final.require_estimator(classifier)
     if classifier is not None and not settings.final:
         raise SettingError("a classifier was given, but final is false")
     names, examples, framing, anchors, given = prepared(dataset(data, labels), background, settings)
@@ -143,6 +144,6 @@ def train_counting_detector(
         if settings.final:
             views = Views.of(examples, some(members, max(copies, _MOST_EXAMPLES), random), copies, settings, random)
             others = rivals(examples, c, views, random)
-            model = with_classifier(model, estimator, cluttered(views, framing, random), others, empty, random)
+            model = with_classifier(model, classifier, cluttered(views, framing, random), others, empty, random)
         models[label] = model
     return CountingDetector(settings, models, framing, anchors)
