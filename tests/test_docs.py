@@ -32,11 +32,12 @@ def test_the_table_of_settings_is_the_presets():
     rows = re.findall(
         r"^\| `(\w+)` \|.*?\| (\S+) \| (\S+) \| (.*?) ?\|$", (ROOT / "docs/settings.md").read_text(), re.M
     )
-    detectors = {"plain": ("tuned", "detector"), "photographs": ("tuned", "photographs"), "book": ("book", "detector")}
+    jobs = {"plain": ("tuned", "detector"), "photographs": ("tuned", "photographs"), "anchors": ("tuned", "anchors")}
     assert [row[0] for row in rows] == list(asdict(preset()))
     for name, tuned, book, others in rows:
         written = {"tuned": tuned, "book": book}
         assert written == {each: text(getattr(preset(each), name)) for each in written}
         changed = dict(each.split(": ") for each in others.split("; ") if each)
-        for kind, (base, job) in detectors.items():
+        changed.setdefault("anchors", changed.get("photographs", tuned))
+        for kind, (base, job) in (jobs | {"book": ("book", "detector")}).items():
             assert changed.get(kind, written[base]) == text(getattr(preset(base, job), name)), name

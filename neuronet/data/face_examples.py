@@ -1,15 +1,17 @@
 """What the shipped `faces` model learns from. The CMU+MIT sets A and B are its test, and are not here."""
 
-import warnings
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from neuronet.data.anchors import read_anchors
 from neuronet.data.collections import cmu_mit, collection
-from neuronet.data.folders import read_folder
 from neuronet.data.images import load_image, load_images
 from neuronet.data.record import Dataset
 
+# Two sets that come without anchors: ours, and the width of the images that they were marked on.
+_PORTRAITS = ("orl-faces", "", "orl-anchors.csv", 92), ("caltech", "faces", "caltech-anchors.csv", 448)
 _AROUND = 3  # how far an upright crop reaches from a face, in distances between its eyes
 # Each of these people is seen once, and those of ORL and Caltech ten times or more.
 _ROTATED_COPIES = 2
@@ -45,10 +47,10 @@ def upright_crop(image: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, np
 def face_examples() -> Dataset:
     """The ORL and Caltech faces, whose anchors are model-labelled, and the CMU rotated set, turned upright."""
     faces = []
-    for folder in (collection("orl-faces"), collection("caltech") / "faces"):
-        with warnings.catch_warnings(action="ignore"):  # a few images have no anchors
-            some = read_folder(folder, "train")
-        faces += zip(some.names, some.images, [] if some.anchors is None else some.anchors, strict=False)
+    for name, folder, table, width in _PORTRAITS:
+        for file, anchors in read_anchors(Path(__file__).parents[1] / "shipped" / table).items():
+            image = load_image(path := collection(name) / folder / file)
+            faces.append((str(path), image, (anchors.points + 0.5) * image.shape[1] / width - 0.5))
     for path, truth in cmu_mit("rotated").items():
         image = load_image(path)
         faces += [(str(path), *upright_crop(image, each)) for each in truth.places] * _ROTATED_COPIES
