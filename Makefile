@@ -33,6 +33,6 @@ $(VENV)/installed: pyproject.toml | $(VENV)/bin/pip
 	@touch $@
 
 # numba notices a change to a kernel's own file, but not to what the kernel calls in another.
-$(VENV)/kernels: $(wildcard neuronet/compiled.py neuronet/simd.py neuronet/engine/chance.py neuronet/engine/packed/reading.py) | $(VENV)/bin/pip
+$(VENV)/kernels: $(wildcard neuronet/compiled.py neuronet/simd.py neuronet/engine/chance.py neuronet/engine/packed/reading.py neuronet/keys.py neuronet/reference/trees/splits.py neuronet/reference/trees/instances.py) | $(VENV)/bin/pip
 	@find $(SOURCE) tests \( -name '*.nbi' -o -name '*.nbc' \) -exec rm -f {} +
 	@touch $@
