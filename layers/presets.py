@@ -237,7 +237,7 @@ TUNED_DETECTOR = replace(TUNED, upright=False, shift=1.5, clusters=4, negatives=
 TUNED_FOR_PHOTOGRAPHS = replace(
     TUNED_DETECTOR,
     grid=44,
-    edge_contrast=4,
+    edge_contrast=2,
     spread=3,
     stride=3,
     all_units=64,
@@ -270,7 +270,7 @@ TUNED_FOR_PHOTOGRAPHS = replace(
 TUNED_FOR_ANCHORS = replace(
     TUNED_FOR_PHOTOGRAPHS,
     grid=30,
-    span=0.355,
+    span=0.345,
     rotation=0.17,
     scale=0.14,
     stretch=0.2,

@@ -77,6 +77,8 @@ def spreads(points: np.ndarray, scale: float, rotation: float, side: int, boxes:
 
     With `boxes`, each is filled out to a rectangle.
     """
+    if not scale and not rotation:
+        return list(points[:, None] + box(side))
     regions = [widened(pose_region(z, scale, rotation), box(side)) for z in points]
     return [bounding_box(region) for region in regions] if boxes else regions
 
