@@ -2,8 +2,10 @@
 
 import json
 import pickle
+import re
 import subprocess
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +18,7 @@ import neuronet
 from neuronet.data.model_file import read_model, write_model
 from neuronet.errors import DataError, SettingError
 from neuronet.experiments.cli import main
-from neuronet.reference.trees import train_trees
+from neuronet.reference.trees import preset, train_trees
 
 FORMATS = Path(__file__).parents[1] / "formats"
 NAMES = ["alpha", "2", "8", "psi", "infty"]
@@ -186,11 +188,15 @@ def test_the_command_line_trains_and_classifies_without_scikit_learn(model, trai
     assert "reference.trees" in done.stderr and "sklearn" not in done.stderr and "matplotlib" not in done.stderr
 
 
-def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
+def test_the_manuals_example_runs_and_its_table_is_the_presets(tmp_path, monkeypatch, capsys):
     page = (Path(__file__).parents[3] / "docs/trees.md").read_text()
     monkeypatch.chdir(tmp_path)
     exec("\n".join(part.split("```")[0] for part in page.split("```python\n")[1:]), {})
     assert float(capsys.readouterr().out.split()[0]) > 0.9
+    rows = re.findall(r"^\| `(\w+)` \|[^|]*\| (\S+) \| (\S+) \|$", page, re.M)
+    assert [row[0] for row in rows] == list(asdict(preset()))
+    for column, name in enumerate(("tuned", "book"), 1):
+        assert preset("tuned", {row[0]: row[column] for row in rows}) == preset(name)
 
 
 @pytest.mark.real_data
