@@ -15,10 +15,10 @@ from neuronet.progress import progress
 from neuronet.reference.scenes import Reading, String, StringReader, train_reader
 from neuronet.settings import changed
 from neuronet.view.scenes import plot_names
-from neuronet.view.style import figure
+from neuronet.view.style import BLUE, figure
 from neuronet.vision.scoring import Truth, match, score
 
-QUICK = {"part": "held-out", "train": 300, "test": 24, "trees": "views=4000 trees=16 locators=8 pool=1024 rounds=1"}
+QUICK = {"part": "held-out", "train": 200, "test": 20, "trees": "views=4000 trees=16 locators=8 pool=1024 rounds=1"}
 _HELD = 4  # one training image in so many is held out
 
 
@@ -54,10 +54,12 @@ def plot_amounts(images: list[np.ndarray], truths: list[Truth], strings: list[St
 
 
 def plot_slices(reader: StringReader, image: np.ndarray) -> Figure:
-    plot = figure(12, 2.8)
-    left, right = plot.subplots(1, 2)
-    plot_names(image, reader.classified(image)[::-1], left).set_title("all the classified slices")
-    plot_names(image, reader.read(image).symbols, right).set_title("the best chain")
+    plot = figure(8, 6.5)
+    above, below = plot.subplots(2, sharex=True)
+    plot_names(image, reader.read(image).symbols, above).set_title("the best chain")
+    for each in reader.classified(image):
+        below.text(each.x + each.width / 2 - 0.5, each.score, each.label, color=BLUE, ha="center", clip_on=True)
+    below.set(title="all the classified slices", xlabel="the slice's centre", ylabel="weight on its class", ylim=(0, 1))
     return plot
 
 
@@ -80,7 +82,8 @@ def run(settings: Settings, report: Report) -> None:
     report.figure("ms-an-amount", 1000 * (time.perf_counter() - start) / len(images))
     told = [reader.read(image, len(truth) or None) for image, truth in zip(images, truths, strict=True)]
     for name, found in (("amounts-right", strings), ("amounts-right-given-their-length", told)):
-        report.figure(name, np.mean([each.text == amount(truth) for each, truth in zip(found, truths, strict=True)]))
+        right = sum(each.text == amount(truth) for each, truth in zip(found, truths, strict=True))
+        report.figure(name, right / len(truths))
     rates = score([each.symbols for each in strings], truths).at(-np.inf)
     report.figure("digit-recall", rates.recall)
     report.figure("digit-precision", rates.precision)

@@ -15,24 +15,27 @@ from neuronet.experiments.catalogue import Report
 from neuronet.experiments.common import words
 from neuronet.experiments.compare_trials import Trial
 from neuronet.experiments.methods import check_settings, train_detector
+from neuronet.reference.counting.search import search
 from neuronet.reference.counting.training import prepared
 from neuronet.reference.scenes import preset
 from neuronet.reference.scenes.clustering import Clustering
 from neuronet.settings import assignments
 from neuronet.view.scenes import plot_coverage, plot_names
-from neuronet.view.style import figure
+from neuronet.view.style import BLUE, ORANGE, figure
 from neuronet.vision.scoring import match
 
 QUICK = {
     "classes": 11,
     "examples": 8,
+    "depth": 1,
     "scenes": 2,
-    "methods": "trees book",
+    "methods": "trees",
     "trees": "views=1500 trees=8 locators=8 pool=512 examples=32 copies=100",
 }
 _METHODS = ("trees", "book", "network")
 _SEEDS = ("0", "4", "7", "a")  # the classes whose models the book takes in turn
 _PUBLISHED = {"0": 6, "0-4-7-a": 20}  # classes with more than 28 of 32 examples hit
+_COVERED = 28 / 32
 _ANYWHERE = 16  # the book counts a hit on any part of an example
 
 
@@ -42,6 +45,7 @@ class Settings(common.Settings):
     network: str = ""  # KEY=VALUE changes to the network's settings
     classes: int = 62  # the ten digits, then the small letters and the capitals
     examples: int = 32  # of each class, as in the book
+    depth: int = 3  # of the deepest clustering tree
     scenes: int = 100
     symbols: int = 30  # in a scene of 240x320
     largest: float = 1.0  # each symbol, already deformed, is enlarged by up to this factor, and the scene with them
@@ -50,6 +54,7 @@ class Settings(common.Settings):
     def check(self) -> None:
         super().check()
         require_whole("classes", self.classes, 11, len(NAMES))
+        require_whole("depth", self.depth, 1, 8)
         if not 1 <= self.largest <= 4:
             raise SettingError(f"largest must be from 1 to 4, not {self.largest}")
         for method in set(words(self.methods)) - set(_METHODS):
@@ -73,33 +78,45 @@ def make_scenes(settings: Settings) -> list[Scene]:
     ]
 
 
-def coverage(settings: Settings, data: Dataset, report: Report) -> Figure:
-    """Above, the book's four models in turn. Below, the leaves of ever deeper trees, with hits near the centre."""
-    plot, random = figure(13, 6.2), np.random.default_rng(settings.seed)
-    above, below = plot.subplots(2, len(_SEEDS))
+def clustering(settings: Settings, data: Dataset, name: str, **own: Any) -> Clustering:
+    chosen = preset(name, settings.asked | own)
+    names, examples, *_ = prepared(data, None, chosen.models)
+    return Clustering(examples, names, chosen, [], np.random.default_rng(settings.seed))
 
-    def clustering(name: str, **own: Any) -> Clustering:
-        chosen = preset(name, settings.asked | own)
-        names, examples, *_ = prepared(data, None, chosen.models)
-        return Clustering(examples, names, chosen, [], random)
 
-    def note(name: str, title: str, shares: np.ndarray, ax: Any) -> None:
-        hit = np.rint(shares * settings.examples)
-        report.figure(f"classes-covered-by-{name}", np.sum(hit > settings.examples * 7 / 8), _PUBLISHED.get(name))
-        plot_coverage(hit, settings.examples, ax).set_title(title)
-
-    book, hits = clustering("book"), []
-    for count, (label, ax) in enumerate(zip(_SEEDS, above, strict=True), 1):
-        model = book.class_model(book.labels.index(label))
+def sequential_coverage(settings: Settings, data: Dataset, report: Report) -> Figure:
+    """The book's four models, one more each time."""
+    plot, book, hits = figure(13, 3.4), clustering(settings, data, "book"), []
+    for count, (label, ax) in enumerate(zip(_SEEDS, plot.subplots(1, len(_SEEDS)), strict=True), 1):
+        model, name = book.class_model(book.labels.index(label)), "-".join(_SEEDS[:count])
         if count == 1:
             report.figure("features-of-0", len(model.sparse.features), 32)
             report.figure("loosened-tau-of-0", model.sparse.tau, 19)
         hits.append(book.hit(model, _ANYWHERE))
-        note("-".join(_SEEDS[:count]), f"book: {', '.join(_SEEDS[:count])}", book.coverage(np.any(hits, axis=0)), ax)
-    for depth, ax in enumerate(below):
-        tree = clustering("tuned", clustering="tree", clusters=2**depth)
-        hit = np.any([tree.hit(model, tree.preset.models.near) for model in tree.models().values()], axis=0)
-        note(f"tree-of-depth-{depth}", f"tuned: a tree of depth {depth}", tree.coverage(hit), ax)
+        shares = book.coverage(np.any(hits, axis=0))
+        report.figure(f"classes-covered-by-{name}", int(sum(shares > _COVERED)), _PUBLISHED.get(name))
+        plot_coverage(np.rint(shares * settings.examples), settings.examples, ax)
+        ax.set_title(f"the models of {', '.join(_SEEDS[:count])}")
+    return plot
+
+
+def tree_coverage(settings: Settings, data: Dataset, image: np.ndarray, report: Report) -> Figure:
+    """The balance of section 10.3: a deeper tree gives more models, which should each have fewer candidates."""
+    plot, depths, totals, means = figure(5.5, 4.2), range(settings.depth + 1), [], []
+    for depth in depths:
+        tree = clustering(settings, data, "tuned", clustering="tree", clusters=2**depth)
+        models = list(tree.models().values())
+        shares = tree.coverage(np.any([tree.hit(model, tree.preset.models.near) for model in models], axis=0))
+        counts = [len(hits) for hits in search(models, [image], step_two=False)]
+        report.figure(f"classes-covered-at-depth-{depth}", int(sum(shares > _COVERED)))
+        report.figure(f"candidates-at-depth-{depth}", sum(counts))
+        totals.append(sum(counts))
+        means.append(np.mean(counts))
+    ax = plot.subplots()
+    ax.plot(depths, totals, "o-", color=BLUE, label="of all the models")
+    ax.plot(depths, means, "s--", color=ORANGE, label="of one model")
+    ax.set(title="clusters from a tree", xlabel="depth", ylabel="candidates in a scene", xticks=depths, ylim=(0, None))
+    ax.legend()
     return plot
 
 
@@ -116,7 +133,8 @@ def plot_scenes(trials: list[Trial], scenes: list[Scene]) -> Figure:
 
 def run(settings: Settings, report: Report) -> None:
     data, scenes, trials = training_data(settings), make_scenes(settings), []
-    report.plot("coverage", coverage(settings, data, report))
+    report.plot("coverage", sequential_coverage(settings, data, report))
+    report.plot("tree-clusters", tree_coverage(settings, data, scenes[0].image, report))
     for name in dict.fromkeys(words(settings.methods)):
         own: dict[str, Any] = {"method": "counting", "preset": "book" if name == "book" else "tuned"} | settings.asked
         detector = train_detector(

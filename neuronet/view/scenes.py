@@ -23,12 +23,13 @@ def plot_names(
             Rectangle(corner, each.width, each.height, fill=False, color=colour, lw=0.8, ls="-" if good else "--")
         )
         label = {"facecolor": colour, "linewidth": 0, "pad": 1}
-        ax.text(*np.maximum(corner, 0), each.label, va="top", fontsize=8, bbox=label, clip_on=True, parse_math=False)
+        x, y = np.maximum(corner, 0)
+        ax.text(x, y, each.label, va="top", fontsize=8, bbox=label, clip_on=True, parse_math=False)
     return ax
 
 
 def plot_coverage(hit: np.ndarray, examples: int, ax: Axes) -> Axes:
     """The histogram of figure 10.10, from the number of each class's `examples` that are `hit`."""
-    ax.hist(np.maximum(hit, 0.5), np.linspace(0, examples, 9) + 0.01, color=BLUE, edgecolor="white")
+    ax.hist(np.maximum(hit, 0.5), (np.linspace(0, examples, 9) + 0.01).tolist(), color=BLUE, edgecolor="white")
     ax.set(xlabel=f"examples hit, of {examples}", ylabel="classes", ylim=(0, len(hit)))
     return ax

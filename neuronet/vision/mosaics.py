@@ -11,7 +11,7 @@ def mosaic(images: Sequence[np.ndarray] | np.ndarray, side: int, random: np.rand
     """A square of random images, half of them mirrored, side by side in rows. Large ones are shrunk and cropped."""
 
     def drawn() -> np.ndarray:
-        image = images[random.integers(len(images))]
+        image = images[int(random.integers(len(images)))]
         if max(image.shape) > side:
             (image,) = pyramid(image, [(side / max(image.shape)) ** random.random()])
         return image[:, ::-1] if random.random() < 0.5 else image

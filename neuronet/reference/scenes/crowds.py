@@ -53,7 +53,7 @@ def crowds(
         stack, present = examples.posed(which, poses, bends, margin), random.random(cells) > _EMPTY
         if framing.ground is not None:
             stack[~present] = framing.ground
-        elif (gaps := np.count_nonzero(~present)) and backgrounds:
+        elif (gaps := int((~present).sum())) and backgrounds:
             stack[~present] = pieces(backgrounds, gaps, max(shape), random)[:, : shape[0], : shape[1]]
         else:
             present[:] = True

@@ -12,7 +12,7 @@ from neuronet.reference.counting.instantiation import mapped
 from neuronet.reference.scenes.naming import Namer
 from neuronet.reference.scenes.proposals import proposals
 from neuronet.reference.scenes.settings import Settings
-from neuronet.reference.scenes.windows import Levels, boxes_at, maps_of
+from neuronet.reference.scenes.windows import SIZE, Levels, boxes_at, maps_of
 from neuronet.vision.detections import Detection, cluster
 from neuronet.vision.search import Scales, Scan, answer, checked_threshold, crop_box, records, reference_triangle
 from neuronet.vision.sparse import SparseModel
@@ -88,7 +88,11 @@ class SceneDetector:
         models = [self.clusters.model(cue) for cue in self.cues]
         poses = self.namer.located(image, proposals(models, image, self.scene_settings))
         weights = self.namer.weights(image, poses)
-        kept = cluster(boxes_at(poses, crop_box(self.framing), self.framing.grid), weights.max(axis=1), overlap)
+        # Confidence alone would often prefer the loop of a 9, as a small 0, to the whole of it. A window
+        # that more likely holds no object gains nothing by its size.
+        bonuses = self.scene_settings.size_bonus * poses[:, SIZE].mean(axis=1)
+        merits = weights.max(axis=1) * np.exp(np.where(weights.sum(axis=1) > 0.5, bonuses, np.minimum(bonuses, 0)))
+        kept = cluster(boxes_at(poses, crop_box(self.framing), self.framing.grid), merits, overlap)
         poses, weights = poses[kept], weights[kept]
         rival, best = np.sort(np.pad(weights, [(0, 0), (1, 0)]), axis=1)[:, -2:].T
         doubtful = rival > self.scene_settings.doubt * best

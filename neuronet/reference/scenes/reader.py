@@ -18,7 +18,7 @@ from neuronet.vision.detections import Detection
 from neuronet.vision.search import TRIANGLE, answer, checked_threshold, records
 
 _LONGEST = 1000  # of a fixed length
-_HOPELESS = 0.25  # a slice with less weight on all the symbols together gets no second look
+_HOPELESS = -0.1  # a slice that gains less gets no second look
 _MOST_INK = 1.5  # of a typical symbol's: more gains nothing
 _SMALLEST = 5  # rows or columns: a smaller image has no edges
 
@@ -67,8 +67,10 @@ class StringReader:
             return np.zeros((0, 4)), np.zeros((0, len(self.labels)))
         levels, side = lines.levels_of(inked), self.settings.grid
         poses = self.namer.located(levels, lines.slices(self.shapes, inked.shape, side))
-        poses = poses[self.namer.weights(levels, poses).sum(axis=1) > _HOPELESS]
-        return lines.boxes_of(poses, side), self.namer.second_look(levels, poses)
+        boxes, weights = lines.boxes_of(poses, side), self.namer.weights(levels, poses)
+        hopeful = self._gains(inked, boxes, weights) > _HOPELESS
+        weights[hopeful] = self.namer.second_look(levels, poses[hopeful])
+        return boxes, weights
 
     def _gains(self, inked: np.ndarray, boxes: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Confidence alone would prefer the loop of a 9 to the 9, so a slice also gains by the ink that it explains."""

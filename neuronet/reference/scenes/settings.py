@@ -35,7 +35,7 @@ class Naming:
     rounds: int = 1  # of gathering detections; later ones keep those that the trees get wrong
     views: int | None = None  # windows of objects to learn from; none goes by the number of classes
     right: float = 0.4  # a window within this offset of an object is of its class ...
-    wrong: float = 0.8  # ... and one beyond this offset of every object is of none
+    wrong: float = 0.65  # ... and one beyond this offset of every object is of none
     window_turn: float = 0.2  # perturbed windows: the range of rotation, and of shear
     window_bend: float = 1.0  # perturbed windows: a smooth deformation, in pixels
 
@@ -59,6 +59,7 @@ class Settings(Naming):
     loosen: float = 1.0  # the factor on each model's thresholds
     estimate_pose: bool = False  # run step II, and register a detection by the pose that it finds
     doubt: float = 0.3  # an object gets a second look if its next class has over this share of the weight of its best
+    size_bonus: float = 0.5  # overlapping detections compete by their confidence times this power of their size
     spacing: float = 1.25  # of the detections within about this offset of each other, only the best goes on
 
 
@@ -71,9 +72,9 @@ class Reading(Naming):
     locators: int = 24
     merge: float = 0.25
     screen: float = 0.1
-    trees: int = 100
+    trees: int = 64
     second: int = 10
-    views: int | None = 160_000
+    views: int | None = 100_000
     boost: float = 1.0
     rounds: int = 2
     right: float = 0.3
@@ -91,7 +92,7 @@ class Reading(Naming):
     wholeness: float = 0.45  # plus this times the share of the ink in its columns that it holds
     cost: float = 0.52  # less this
     overlap: float = 0.4  # neighbours share at most this part of the narrower one's width ...
-    crowding: float = 0.55  # ... and pay this much for sharing all of it
+    crowding: float = 0.4  # ... and pay this much for sharing all of it
 
 
 # fmt: off
@@ -100,7 +101,8 @@ _LIMITS: dict[str, tuple[float, float]] = {
     "locators": (0, 10_000), "moves": (1, 16), "merge": (0.05, 4), "screen": (0, 1),
     "trees": (1, 100_000), "queries": (1, 1 << 20), "second": (1, 1 << 30), "boost": (0, 4), "rounds": (1, 100),
     "views": (100, 1 << 24), "right": (0.01, 4), "wrong": (0.01, 4), "window_turn": (0, 1), "window_bend": (0, 16),
-    "clusters": (1, 1024), "coverage": (0, 1), "loosen": (0.01, 1), "doubt": (0, 1), "spacing": (0.05, 4),
+    "clusters": (1, 1024), "coverage": (0, 1), "loosen": (0.01, 1),
+    "doubt": (0, 1), "size_bonus": (0, 8), "spacing": (0.05, 4),
     "grid": (8, 128), "slices": (1, 1000), "slant": (0, 2),
     "emptiness": (0, 100), "ink": (0, 100), "wholeness": (0, 100), "overlap": (0, 1), "crowding": (0, 100),
 }
@@ -121,7 +123,6 @@ PRESETS = {
             features=32,
             complexity=1,
             near=5,
-            threshold=0.1,
             scale_step=4 / 3,
         ),
     ),
@@ -138,10 +139,11 @@ PRESETS = {
             clusters=4,
             loosen=0.8,
             doubt=1.0,
+            size_bonus=0.0,
             estimate_pose=True,
             spacing=0.25,
         ),
-        replace(counting.preset("book"), final=False, features=32, miss_rate=0.0, near=8, threshold=0.2),
+        replace(counting.preset("book"), final=False, features=32, miss_rate=0.0, near=8),
     ),
 }
 

@@ -5,7 +5,7 @@ from math import log
 
 import numpy as np
 
-from neuronet.compiled import in_threads, spans
+from neuronet.compiled import all_cores, in_threads, spans
 from neuronet.errors import DataError
 from neuronet.reference import trees
 from neuronet.reference.scenes.settings import Naming
@@ -60,7 +60,8 @@ class Sight:
 
     def rows(self, stack: np.ndarray, ask: Callable[[np.ndarray], np.ndarray] = np.asarray) -> np.ndarray:
         """The packed predictors of each window, or what a function says of them."""
-        jobs = spans(len(stack), _A_JOB) or [(0, 0)]
+        size = min(64 * (len(stack) // (64 * all_cores()) + 1), _A_JOB)  # features are found 64 windows at a time
+        jobs = spans(len(stack), size) or [(0, 0)]
         return np.concatenate(in_threads(lambda span: ask(self._predictors.rows(stack[slice(*span)])), jobs))
 
     def asked(self, ask: Callable[[np.ndarray], np.ndarray], image: Levels, poses: np.ndarray) -> np.ndarray:

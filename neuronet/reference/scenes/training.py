@@ -1,6 +1,7 @@
 """Training for scene analysis, in the order of section 12.10: the cluster models, then trees on their detections."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -42,6 +43,8 @@ def train_scene_detector(
     require_whole("seed", seed, 0)
     chosen, random = preset_settings(preset, changes), np.random.default_rng(seed)
     names, examples, framing, anchors, given = prepared(dataset(data, labels), background, chosen.models)
+    if "threshold" not in changes:  # the more classes share the trees' weight, the less of it the right one gets
+        chosen = chosen._replace(models=replace(chosen.models, threshold=min(0.08 + 1.2 / len(names), 0.5)))
     clustering = Clustering(examples, names, chosen, given, random)
     models = clustering.models()
     # On a plain ground the gaps and the clutter of the crowds are background enough.
