@@ -67,7 +67,7 @@ def run(settings: Settings, report: Report) -> None:
         for name in COLOURS:
             start = perf_counter()
             if name == "network":
-                model = network = train_classifier(train, seed=settings.seed, **changes)  # type: ignore[arg-type]
+                model = network = train_classifier(train, seed=settings.seed, **changes)
             else:
                 same = {key: getattr(network.settings, key) for key in SHARED + SHARED_WINDOW}
                 same |= asdict(network.settings.jitter) | {"spreads": 1, "looks": 1}

@@ -28,7 +28,7 @@ def as_words(packed: np.ndarray) -> np.ndarray:
         raise DataError("packed features must be a 2D array of uint8 or uint64; see `pack`")
     if packed.dtype == np.uint8 and packed.shape[1] % 8:
         packed = np.pad(packed, [(0, 0), (0, -packed.shape[1] % 8)])
-    return np.require(packed, requirements="CW").view(np.uint64)
+    return np.require(packed, requirements=["C", "W"]).view(np.uint64)
 
 
 def pack(matrix: np.ndarray) -> np.ndarray:

@@ -70,7 +70,7 @@ class Forest:
 
     def aggregate(self, leaves: np.ndarray) -> np.ndarray:
         """A_N(c) for each row of `leaves`. With fewer columns than trees, it is that of the first trees."""
-        leaves = np.require(leaves, np.int32, "CW")
+        leaves = np.require(leaves, np.int32, ["C", "W"])
         if leaves.ndim != 2 or not 0 < leaves.shape[1] <= len(self.roots) or _outside(leaves, len(self.sizes)):
             raise DataError("these are not leaves of this forest")
         betas = self.betas[: leaves.shape[1]] if self.rule == "vote" else np.ones(leaves.shape[1])
@@ -137,7 +137,7 @@ class Forest:
         cls, arrays: Mapping[str, np.ndarray], class_count: int, query_count: int, rule: Aggregate = "average"
     ) -> "Forest":
         """The inverse of `arrays`. It refuses whatever would take a kernel out of bounds, or round in a circle."""
-        own = {name: np.require(arrays[name].astype(kind, casting="safe"), None, "CW") for name, kind in _KINDS.items()}
+        own = {name: arrays[name].astype(kind, order="C", casting="safe") for name, kind in _KINDS.items()}
         nodes, roots, sizes, classes, shares, errors = own.values()
         if (
             nodes.shape[1:] != (3,)

@@ -52,7 +52,7 @@ def _shrunk(image: np.ndarray, longest: int) -> np.ndarray:
 def boxed(stack: np.ndarray, side: int) -> np.ndarray:
     """The bounding rectangle of each light figure at the centre of a square grid, scaled down if it does not fit."""
     ink = stack >= _INK
-    used = [ink.any(axis=2), ink.any(axis=1)]
+    used = [ink.max(axis=2), ink.max(axis=1)]
     starts = np.array([each.argmax(axis=1) for each in used]).T
     sizes = np.array([each.shape[1] - each[:, ::-1].argmax(axis=1) for each in used]).T - starts
     maps = np.tile(np.eye(2, 3), (len(stack), 1, 1))

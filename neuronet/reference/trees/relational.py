@@ -40,7 +40,8 @@ class Relational:
 
     def rows(self, stack: np.ndarray) -> np.ndarray:
         """The cells of a stack of images of any one size."""
-        out, sheet = np.zeros((len(stack), self.words), np.uint64), Sheet(*stack.shape[1:3], self.family.reach)
+        _, rows, columns = stack.shape
+        out, sheet = np.zeros((len(stack), self.words), np.uint64), Sheet(rows, columns, self.family.reach)
         parts = self.family.parts[self.pool]
         for start, stop in spans(len(stack), 64):
             planes = self.family.planes(stack[start:stop], sheet)

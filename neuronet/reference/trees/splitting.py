@@ -25,7 +25,7 @@ _AHEAD = 24  # data points whose features are being fetched
 
 
 @inlined
-def _below(key: Any, count: int) -> int:
+def _below(key: Any, count: int) -> Any:
     return np.int64(key >> np.uint64(32)) * count >> 32
 
 
@@ -101,6 +101,9 @@ def split_nodes(
     for k in range(TASK):
         stack[0, k] = task[k]
 
+    start: Any
+    stop: Any
+    vertices: Any
     while waiting:
         waiting -= 1
         start, stop, depth = np.int64(stack[waiting, START]), np.int64(stack[waiting, STOP]), stack[waiting, DEPTH]
