@@ -70,8 +70,8 @@ class Model:
 
     def tau(self, cue: object) -> int:
         """The count that S needs under a cue."""
-        cluster = self.clusters.get(str(cue))
-        return (cluster and cluster.tau) or self.settings.tau or self.settings.features
+        own = self.clusters[str(cue)].tau if str(cue) in self.clusters else None
+        return own or self.settings.tau or self.settings.features
 
     def set_clusters(self, clusters: dict[str, Cluster]) -> None:
         self.clusters, self._cued = clusters, {}

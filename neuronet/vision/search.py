@@ -61,7 +61,8 @@ class Scan:
     """The pyramid of one image.
 
     The first level is near `largest` times the image, or enlarged as much as the training images were. One level shows
-    objects of the training size exactly as they were learned. Without `smallest`, they go on until the grid is `overhang` times the image.
+    objects of the training size exactly as they were learned. Without `smallest`, they go on until the grid is
+    `overhang` times the image.
     """
 
     def __init__(self, image: np.ndarray, framing: Framing, scales: Scales) -> None:

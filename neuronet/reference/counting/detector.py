@@ -49,8 +49,7 @@ class CountingDetector:
         sparse = {label: model.sparse_model(label) for label in model.cues}
         # Where B_i is smallest, it shows how far a feature may stray apart from the pose.
         extents = [np.ptp(b, axis=0).max() for each in sparse.values() for b in each.spreads if len(b)]
-        scales = model.scales
-        changes = {"largest_scale": scales.largest, "smallest_scale": scales.smallest, "scale_step": scales.step}
+        changes = dict(zip(("largest_scale", "smallest_scale", "scale_step", "overhang"), model.scales, strict=True))
         side = min(int(min(extents, default=0) + 1) | 1, 31)
         settings = preset("tuned", {"step_two": "features", "neighbourhood": side, "final": False} | changes)
         models = {
@@ -92,7 +91,8 @@ class CountingDetector:
 
     @property
     def scales(self) -> Scales:
-        return Scales(self.settings.largest_scale, self.settings.smallest_scale, self.settings.scale_step)
+        s = self.settings
+        return Scales(s.largest_scale, s.smallest_scale, s.scale_step, s.overhang)
 
     def scan(self, image: ImageSource) -> Scan:
         """The image at all the scales that `detect` searches."""

@@ -68,6 +68,7 @@ class Settings:
     largest_scale: float = 1.0
     smallest_scale: float | None = None
     scale_step: float = 1.2
+    overhang: float = 1.0  # without `smallest_scale`, the grid grows to this many times the image
 
     def __post_init__(self) -> None:
         for name, (low, high) in _LIMITS.items():
@@ -90,6 +91,7 @@ _LIMITS = {
     "tau": (1, inf), "tau_a": (1, inf),
     "stride": (1, 8), "rounds": (1, 100),
     "cluster_overlap": (0, 1), "largest_scale": (0.001, 16), "smallest_scale": (0.0001, 16), "scale_step": (1.01, 16),
+    "overhang": (1, 4),
 }
 # fmt: on
 
@@ -122,7 +124,15 @@ PRESETS = {
 }
 
 # What may change once a detector is trained.
-SEARCH = ("threshold", "cluster_overlap", "both_polarities", "largest_scale", "smallest_scale", "scale_step")
+SEARCH = (
+    "threshold",
+    "cluster_overlap",
+    "both_polarities",
+    "largest_scale",
+    "smallest_scale",
+    "scale_step",
+    "overhang",
+)
 
 
 def preset(name: str = "tuned", changes: Mapping[str, object] | None = None) -> Settings:
