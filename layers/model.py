@@ -113,7 +113,7 @@ class Model:
 
     def cue(self, label: object) -> np.ndarray:
         """The pattern of A that evokes a class, or a cluster of them."""
-        return self.patterns(np.array(self.members(label))).any(axis=0)
+        return np.logical_or.reduce(self.patterns(np.array(self.members(label))))
 
     def vote(self, simulator: Simulator, modules: Sequence[str] | None = None) -> Vote:
         """The present activity of A, by class."""

@@ -275,7 +275,8 @@ TUNED_FOR_ANCHORS = replace(
     scale=0.14,
     stretch=0.2,
     bend=0.7,
-    threshold=0.4,
+    threshold=0.3,
+    candidate_rate=0.00018,
     scale_step=1.25,
 )
 
