@@ -14,7 +14,7 @@ from neuronet.layers.learning import BATCH, randomness, teach
 from neuronet.layers.model import Model
 from neuronet.layers.photo_windows import PhotoWindows
 from neuronet.layers.plain_windows import PlainWindows
-from neuronet.layers.presets import Settings
+from neuronet.layers.presets import MANY, Settings
 from neuronet.layers.presets import preset as preset_settings
 from neuronet.layers.scene_windows import SceneWindows
 from neuronet.layers.tau_learning import learn_tau
@@ -58,11 +58,9 @@ def _model_and_windows(
     labels = np.full(len(data), "object") if data.labels is None else data.labels
     names, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     random = randomness(seed, "backgrounds")
-    if data.anchors is None and (framing := learn_framing(data.images, settings("detector").grid)).ground is not None:
-        model, scenery = (
-            Model(settings("detector"), names.tolist(), framing, seed),
-            [*map(framing.polarity, backgrounds)],
-        )
+    own = settings("many" if len(names) >= MANY else "detector")
+    if data.anchors is None and (framing := learn_framing(data.images, own.grid)).ground is not None:
+        model, scenery = Model(own, names.tolist(), framing, seed), [framing.polarity(each) for each in backgrounds]
         return model, PlainWindows(model, Examples.framed(framing, data.images, classes), scenery, random)
 
     if sizes.min() < _LEAST_PHOTOGRAPHS:

@@ -233,6 +233,10 @@ BOOK = Settings(
 
 TUNED_DETECTOR = replace(TUNED, upright=False, shift=1.5, clusters=4, negatives=1, clutter=2, rounds=3)
 
+# Cluster models select many more places than a class's own, so each place must cost less.
+TUNED_FOR_MANY = replace(TUNED_DETECTOR, stride=3, least_units=4, peak_radius=2)
+MANY = 4 * TUNED_DETECTOR.clusters + 1  # classes
+
 # Photographs have faint edges everywhere, and far more windows that could be mistaken for the object.
 TUNED_FOR_PHOTOGRAPHS = replace(
     TUNED_DETECTOR,
@@ -283,15 +287,17 @@ TUNED_FOR_ANCHORS = replace(
 # In overlapping subsets a unit would learn the average of several object models.
 BOOK_DETECTOR = replace(BOOK, overlap=0)
 
-# By job: a classifier, a detector of figures on a plain ground, and detectors for photographs, cropped or with anchors.
+# By job: a classifier; a detector of a few or of many figures on a plain ground; one of crops of photographs, or of
+# photographs with anchors.
 PRESETS = {
     "tuned": {
         "classifier": TUNED,
         "detector": TUNED_DETECTOR,
+        "many": TUNED_FOR_MANY,
         "photographs": TUNED_FOR_PHOTOGRAPHS,
         "anchors": TUNED_FOR_ANCHORS,
     },
-    "book": {"classifier": BOOK, **dict.fromkeys(("detector", "photographs", "anchors"), BOOK_DETECTOR)},
+    "book": {"classifier": BOOK, **dict.fromkeys(("detector", "many", "photographs", "anchors"), BOOK_DETECTOR)},
 }
 
 

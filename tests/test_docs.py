@@ -32,12 +32,13 @@ def test_the_table_of_settings_is_the_presets():
     rows = re.findall(
         r"^\| `(\w+)` \|.*?\| (\S+) \| (\S+) \| (.*?) ?\|$", (ROOT / "docs/settings.md").read_text(), re.M
     )
-    jobs = {"plain": ("tuned", "detector"), "photographs": ("tuned", "photographs"), "anchors": ("tuned", "anchors")}
+    jobs = {"plain": ("tuned", "detector")} | {job: ("tuned", job) for job in ("many", "photographs", "anchors")}
     assert [row[0] for row in rows] == list(asdict(preset()))
     for name, tuned, book, others in rows:
         written = {"tuned": tuned, "book": book}
         assert written == {each: text(getattr(preset(each), name)) for each in written}
         changed = dict(each.split(": ") for each in others.split("; ") if each)
+        changed.setdefault("many", changed.get("plain", tuned))
         changed.setdefault("anchors", changed.get("photographs", tuned))
         for kind, (base, job) in (jobs | {"book": ("book", "detector")}).items():
             assert changed.get(kind, written[base]) == text(getattr(preset(base, job), name)), name

@@ -43,8 +43,11 @@ def train_scene_detector(
     require_whole("seed", seed, 0)
     chosen, random = preset_settings(preset, changes), np.random.default_rng(seed)
     names, examples, framing, anchors, given = prepared(dataset(data, labels), background, chosen.models)
-    if "threshold" not in changes:  # the more classes share the trees' weight, the less of it the right one gets
-        chosen = chosen._replace(models=replace(chosen.models, threshold=min(0.08 + 1.2 / len(names), 0.5)))
+    if "threshold" not in changes:
+        # The more classes share the trees' weight, the less of it the right one gets. But in a photograph much of
+        # what passes the cluster models is no object, and that gets a little of the weight of some class too.
+        least = 0.5 if framing.ground is None else min(0.08 + 1.2 / len(names), 0.5)
+        chosen = chosen._replace(models=replace(chosen.models, threshold=least))
     clustering = Clustering(examples, names, chosen, given, random)
     models = clustering.models()
     # On a plain ground the gaps and the clutter of the crowds are background enough.
