@@ -7,7 +7,7 @@ SOURCE := neuronet layers experiments
 .PHONY: test demo lint setup
 
 test: setup
-	"$(BIN)/python" -m pytest
+	"$(BIN)/python" -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 demo: setup
 	"$(BIN)/neuronet" demo

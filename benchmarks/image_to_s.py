@@ -29,8 +29,7 @@ class Peer:
     def __init__(self, model: neuronet.Model, label: str) -> None:
         self.settings, rows = model.settings, model.object_model(label)
         self.alphas = [features(self.settings.plain_edges)[alpha] for alpha in rows[:, 2]]
-        poses = q_priming.regions(self.settings, rows[:, :2])
-        self.boxes = [box_of(z + region) for z, region in zip(rows[:, :2], poses, strict=True)]
+        self.boxes = [box_of(region) for region in q_priming.spreads(self.settings, rows[:, :2])]
         self.pairs = [box_of(region) for region in c_regions.regions(self.settings)]
 
     def counts(self, image: torch.Tensor, inside: torch.Tensor | None = None) -> torch.Tensor:

@@ -161,7 +161,7 @@ def detect(
 
     detector = neuronet.load(model)
     if method is not None:
-        detector = neuronet.converted(detector, method)
+        detector = neuronet.converted(detector, method, target)
     if draw is not None:
         check_writable(Path(draw, ".detections.png"))
     names, found = [], []

@@ -127,11 +127,11 @@ def compare(
         The only class to search for, by every detector that has it. The default is each class in turn.
     """
     model = load(model) if _is_path(model) else model
-    detectors = {method: converted(model, method) for method in METHODS}
+    detectors = {method: converted(model, method, target) for method in METHODS}
     target = None if target is None else str(target)
     if target is not None and target not in model.labels:
         raise unknown("class", target, model.labels)
-    clustered = tuple(model.cues) != tuple(model.labels)
+    clustered = tuple(model.cues) != tuple(model.labels) and (target is None or method_of(model) == "counting")
     cues = list(model.cues) if target is None or clustered else [target]
     model.sparse_model(cues[0])  # refuses a classifier
     for number, source in enumerate(against if isinstance(against, list | tuple) else [against], 1):

@@ -164,10 +164,11 @@ def method_of(model: object) -> str:
     return "network" if isinstance(model, Model | BorrowedNetwork) else "counting"
 
 
-def converted(model: Any, method: str) -> Any:
+def converted(model: Any, method: str, target: object = None) -> Any:
     """A model that either method learned, as `method` runs it.
 
     Only the object models cross over, so the other side has no classifier: it scores by the features that it finds.
+    With a `target`, the network lends the model of that class alone, even if it otherwise evokes clusters.
     """
     check_method(method)
     if not hasattr(model, "scan"):
@@ -178,7 +179,7 @@ def converted(model: Any, method: str) -> Any:
     if method == "counting":
         from neuronet.reference.counting import CountingDetector
 
-        return CountingDetector.borrowed(model)
+        return CountingDetector.borrowed(model, None if target is None else [str(target)])
     from neuronet.layers.borrowed import BorrowedNetwork
 
     return BorrowedNetwork(model)

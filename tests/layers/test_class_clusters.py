@@ -57,3 +57,10 @@ def test_clusters_are_stored_and_follow_a_new_threshold_of_s(model, crowd, tmp_p
     write_model(tmp_path / "b.model", header, arrays)
     with pytest.raises(DataError, match="cluster-1"):
         neuronet.load(tmp_path / "b.model")
+
+
+def test_the_counting_detector_borrows_the_clusters_or_the_model_of_a_target(model, crowd):
+    for target, names in ((None, set(model.cues)), ("upper-q", {"upper-q"})):
+        result = neuronet.compare(model, crowd.image[:120, :160] if target is None else crowd.image, target=target)
+        assert result.identical
+        assert set() < {each.label for each in result.trials["counting"].detections[0]} <= names

@@ -44,9 +44,9 @@ class CountingDetector:
         self.anchors = anchors  # the three reference points (x, y) on the grid, if the training data had any
 
     @classmethod
-    def borrowed(cls, model: Lender) -> "CountingDetector":
+    def borrowed(cls, model: Lender, cues: Sequence[str] | None = None) -> "CountingDetector":
         """Another detector's sparse models: step I without feature clustering, then step II with the same features."""
-        sparse = {label: model.sparse_model(label) for label in model.cues}
+        sparse = {label: model.sparse_model(label) for label in cues or model.cues}
         # Where B_i is smallest, it shows how far a feature may stray apart from the pose.
         extents = [np.ptp(b, axis=0).max() for each in sparse.values() for b in each.spreads if len(b)]
         changes = dict(zip(("largest_scale", "smallest_scale", "scale_step", "overhang"), model.scales, strict=True))
