@@ -139,7 +139,7 @@ def train_detector(
         "network" gives a `Model` (chapter 11). "counting" gives a `CountingDetector` (chapter 8) for one class, and a
         `SceneDetector` (chapter 10) for several.
     background
-        Images that hold none of the objects.
+        Images that hold none of the objects. The default is made from the examples, in pieces or turned over.
     **changes
         Settings that differ from the preset's. Each method has its own, and a misspelt one is an error.
     """

@@ -92,19 +92,7 @@ def train_detector(
     seed: int = 0,
     **changes: object,
 ) -> Model:
-    """Learn to find objects in scenes and to name them.
-
-    Parameters
-    ----------
-    data
-        Centred crops, or images with anchors: a path or a data set's name, a `Dataset`, or images in memory.
-    labels
-        One for each image in memory. Images with no labels are of the class "object".
-    background
-        Images that hold none of the objects. The default is made from the examples, in pieces or turned over.
-    **changes
-        Settings that differ from the preset's. A misspelt one is an error.
-    """
+    """The network's side of `neuronet.train_detector`, which describes the parameters."""
     require_whole("seed", seed, 0)
     crops = dataset(data, labels)
     backgrounds = [] if background is None else dataset(background).images

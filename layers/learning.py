@@ -107,17 +107,7 @@ def train_classifier(
     seed: int = 0,
     **changes: object,
 ) -> Model:
-    """Learn to name isolated objects.
-
-    Parameters
-    ----------
-    data
-        A path or a data set's name, a `Dataset`, or images in memory.
-    labels
-        One for each image in memory.
-    **changes
-        Settings that differ from the preset's. A misspelt one is an error.
-    """
+    """The network's side of `neuronet.train_classifier`, which describes the parameters."""
     settings = preset_settings(preset, "classifier", changes)
     require_whole("seed", seed, 0)
     examples = dataset(data, labels)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from math import isfinite
+from math import inf, isfinite
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
@@ -32,6 +32,14 @@ def changed(settings: Settings, changes: Mapping[str, object]) -> Settings:
         if name not in kinds:
             raise unknown("setting", name, kinds)
     return replace(settings, **{name: _typed(name, value, kinds[name]) for name, value in changes.items()})
+
+
+def require_within(settings: Any, limits: Mapping[str, tuple[float, float]]) -> None:
+    """Refuse a field that is outside its (least, greatest) value. None passes, and so do names that are not fields."""
+    for name, (low, high) in limits.items():
+        if (value := vars(settings).get(name)) is not None and not low <= value <= high:
+            wanted = f"at least {low}" if high == inf else f"from {low} to {high}"
+            raise SettingError(f"{name} must be {wanted}, not {value!r}")
 
 
 def _typed(name: str, value: Any, kind: Any) -> Any:

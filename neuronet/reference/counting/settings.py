@@ -6,7 +6,7 @@ from math import inf
 from typing import Literal
 
 from neuronet.errors import SettingError, unknown
-from neuronet.settings import changed
+from neuronet.settings import changed, require_within
 
 
 @dataclass(frozen=True)
@@ -71,10 +71,7 @@ class Settings:
     overhang: float = 1.0  # without `smallest_scale`, the grid grows to this many times the image
 
     def __post_init__(self) -> None:
-        for name, (low, high) in _LIMITS.items():
-            if (value := getattr(self, name)) is not None and not low <= value <= high:
-                limits = f"at least {low}" if high == inf else f"from {low} to {high}"
-                raise SettingError(f"{name} must be {limits}, not {value!r}")
+        require_within(self, _LIMITS)
         if (self.grid or 0) % 2 or not self.neighbourhood % 2:
             raise SettingError(f"grid must be even and neighbourhood odd, not {self.grid} and {self.neighbourhood}")
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from math import inf
 from typing import Literal, NamedTuple
 
 from neuronet.errors import SettingError, unknown
 from neuronet.reference import counting
-from neuronet.settings import changed
+from neuronet.settings import changed, require_within
 
 
 @dataclass(frozen=True)
@@ -40,11 +39,7 @@ class Naming:
     window_bend: float = 1.0  # perturbed windows: a smooth deformation, in pixels
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            low, high = _LIMITS.get(field.name, (None, inf))
-            if low is not None and (value := getattr(self, field.name)) is not None and not low <= value <= high:
-                limits = f"at least {low}" if high == inf else f"from {low} to {high}"
-                raise SettingError(f"{field.name} must be {limits}, not {value!r}")
+        require_within(self, _LIMITS)
         if self.right > self.wrong:
             raise SettingError(f"right must be at most wrong, not {self.right} and {self.wrong}")
 

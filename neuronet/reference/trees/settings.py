@@ -1,12 +1,12 @@
 """The settings of randomized trees, and their two presets. docs/trees.md describes them for users."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from math import inf
 from typing import Literal
 
 from neuronet.errors import SettingError, unknown
-from neuronet.settings import changed
+from neuronet.settings import changed, require_within
 from neuronet.vision.warp import Jitter
 
 Aggregate = Literal["average", "vote", "log"]
@@ -28,11 +28,7 @@ class Growth:
     aggregate: Aggregate = "average"  # equation 9.4, equation 9.5, or the sum of logarithms before 9.4
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            low, high = _LIMITS.get(field.name, (None, inf))
-            if low is not None and (value := getattr(self, field.name)) is not None and not low <= value <= high:
-                limits = f"at least {low}" if high == inf else f"from {low} to {high}"
-                raise SettingError(f"{field.name} must be {limits}, not {value!r}")
+        require_within(self, _LIMITS)
 
 
 @dataclass(frozen=True)
