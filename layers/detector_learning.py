@@ -19,7 +19,7 @@ from neuronet.layers.presets import preset as preset_settings
 from neuronet.layers.scene_windows import SceneWindows
 from neuronet.layers.tau_learning import learn_tau
 from neuronet.progress import progress
-from neuronet.vision.anchored import reference_points
+from neuronet.vision.anchored import lined_up, marks_on_grid, reference_points
 from neuronet.vision.examples import Examples, learn_framing
 from neuronet.vision.framing import Framing, Images
 from neuronet.vision.photographs import set_by_anchors, set_in_scenery
@@ -58,9 +58,11 @@ def _model_and_windows(
     labels = np.full(len(data), "object") if data.labels is None else data.labels
     names, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     random = randomness(seed, "backgrounds")
+    data, marks = lined_up(data, settings("anchors").span)
     own = settings("many" if len(names) >= MANY else "detector")
     if data.anchors is None and (framing := learn_framing(data.images, own.grid)).ground is not None:
-        model, scenery = Model(own, names.tolist(), framing, seed), [framing.polarity(each) for each in backgrounds]
+        model = Model(own, names.tolist(), framing, seed, marks_on_grid(marks, framing))
+        scenery = [framing.polarity(each) for each in backgrounds]
         return model, PlainWindows(model, Examples.framed(framing, data.images, classes), scenery, random)
 
     if sizes.min() < _LEAST_PHOTOGRAPHS:
@@ -69,10 +71,11 @@ def _model_and_windows(
             f"{sizes.min()} of {str(names[sizes.argmin()])!r}; the method counting can learn from one"
         )
     if data.anchors is None:
-        own, anchors = settings("photographs"), None
+        own = settings("photographs")
         # Enlarging the crops would add no detail, and make every search slower.
         native = 2 * round(np.median([image.size for image in data.images]) ** 0.5 / 2)
         framing = learn_framing(data.images, min(own.grid, max(native, _LEAST_GRID)))
+        anchors = marks_on_grid(marks, framing)
         examples = set_in_scenery(data.images, classes, framing, backgrounds, random)
     else:
         own = settings("anchors")

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from neuronet.data import face_examples
 from neuronet.data.downloads import download, own_copy
 from neuronet.data.files import reading
 from neuronet.data.idx import read_idx_pair
@@ -53,10 +52,22 @@ def _symbols(part: str) -> Dataset:
     return replace(data, names=[f"symbols:{part}[{index}]" for index in range(len(data))])
 
 
+def _faces(part: str) -> Dataset:
+    from neuronet.data.face_examples import face_examples
+
+    return face_examples()
+
+
+def _face_backgrounds(part: str) -> Dataset:
+    from neuronet.data.face_examples import backgrounds
+
+    return backgrounds()
+
+
 NAMED: dict[str, Callable[[str], Dataset]] = {
     "mnist": _mnist,
     "usps": _usps,
     "symbols": _symbols,
-    "face-examples": lambda _: face_examples.face_examples(),
-    "face-backgrounds": lambda _: face_examples.backgrounds(),
+    "face-examples": _faces,
+    "face-backgrounds": _face_backgrounds,
 }

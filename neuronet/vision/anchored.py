@@ -5,10 +5,45 @@ from collections.abc import Sequence
 import numpy as np
 
 from neuronet.data.anchors import collinear
+from neuronet.data.record import Dataset
 from neuronet.errors import DataError
-from neuronet.vision.framing import Images
+from neuronet.vision.framing import Framing, Images
 from neuronet.vision.pyramid import pyramid
+from neuronet.vision.search import crop_box
 from neuronet.vision.warp import register, warp
+
+_FILLED = 0.6  # of the square grid; images that fill less of it are crops
+
+
+def _check(anchors: np.ndarray, names: Sequence[str]) -> None:
+    for name, each in zip(names, anchors, strict=True):
+        if not np.isfinite(each).all() or collinear(each):
+            raise DataError(f"{name}: its three anchors lie on one line")
+
+
+def lined_up(data: Dataset, span: float) -> tuple[Dataset, np.ndarray | None]:
+    """Crops too tight or too long for a square grid, lined up by their anchors, which they then no longer need.
+
+    The second result is where the anchors lie in those crops, as shares x, y. Other data comes back with None.
+    """
+    if data.anchors is None:
+        return data, None
+    _check(data.anchors, data.names)
+    sizes, sides = (
+        np.array([image.shape[::-1] for image in data.images]),
+        np.ptp(data.anchors, axis=1).max(axis=1) / span,
+    )
+    if np.median(np.minimum(sizes / sides[:, None], 1).prod(axis=1)) >= _FILLED:
+        return data, None
+    marks, size = np.median((data.anchors + 0.5) / sizes[:, None], axis=0), np.median(sizes, axis=0).astype(int)
+    crops = _sampled(data.images, data.anchors, marks * size - 0.5, (int(size[1]), int(size[0])))
+    return Dataset(crops, data.labels, data.names), marks
+
+
+def marks_on_grid(marks: np.ndarray | None, framing: Framing) -> np.ndarray | None:
+    """The shares that `lined_up` gave, as points x, y on the grid."""
+    box = crop_box(framing)
+    return None if marks is None else box[:2] + marks * box[2:] - 0.5
 
 
 def reference_points(anchors: np.ndarray, names: Sequence[str], side: int, span: float = 0.42) -> np.ndarray:
@@ -16,10 +51,8 @@ def reference_points(anchors: np.ndarray, names: Sequence[str], side: int, span:
 
     Its longer extent is `span` of the side. The book has 14 pixels between a face's eyes, on a grid of about 32.
     """
+    _check(anchors, names)
     centred = anchors - anchors.mean(axis=1, keepdims=True)
-    for name, each in zip(names, centred, strict=True):
-        if not np.isfinite(each).all() or collinear(each):
-            raise DataError(f"{name}: its three anchors lie on one line")
     # As complex numbers, each triangle is turned and scaled onto their median; the objects need not be upright.
     points = centred @ (1, 1j)
     points /= np.linalg.norm(points, axis=1, keepdims=True)
@@ -36,11 +69,12 @@ def shrunk(image: np.ndarray, anchors: np.ndarray, reference: np.ndarray) -> tup
     return small, register(moved[None], reference[:, ::-1])[0]
 
 
+def _sampled(images: Images, anchors: np.ndarray, reference: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    # Shrink first, since sampling alone would alias.
+    each = (shrunk(image, points, reference) for image, points in zip(images, anchors, strict=True))
+    return np.array([warp(small[None], to_small[None], shape)[0] for small, to_small in each])
+
+
 def registered(images: Images, anchors: np.ndarray, reference: np.ndarray, side: int) -> np.ndarray:
     """The images on a square of 2 `side`, with the grid in its middle."""
-    stack = np.empty((len(images), 2 * side, 2 * side), np.uint8)
-    for index, image in enumerate(images):
-        # Shrink first, since sampling alone would alias.
-        small, to_small = shrunk(image, anchors[index], reference + side // 2)
-        stack[index] = warp(small[None], to_small[None], stack.shape[1:])[0]
-    return stack
+    return _sampled(images, anchors, reference + side // 2, (2 * side, 2 * side))

@@ -5,7 +5,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 import neuronet
-from neuronet.data.datasets import dataset
+from neuronet.data.datasets import Dataset, dataset
 from neuronet.errors import DataError
 from neuronet.layers.detector_learning import _model_and_windows
 from neuronet.layers.presets import preset
@@ -68,3 +68,15 @@ def test_the_shipped_faces_model_finds_the_face_in_a_portrait():
     np.testing.assert_allclose(found.anchors, [(222, 191), (306, 188), (265, 275)], atol=20)
     assert model.settings.complexity == 3
     assert model.detect(np.zeros((200, 300), np.uint8)) == []
+
+
+@pytest.mark.parametrize(("method", "changes"), [("network", QUICK), ("counting", {"copies": 300, "rounds": 1})])
+def test_long_crops_with_anchors_keep_their_shape_and_report_the_anchors(method, changes):
+    rng, marks = np.random.default_rng(0), np.array([[10.0, 14], [21, 14], [38, 7]])
+    data = Dataset([cart(rng) for _ in range(20)], None, ["cart"] * 20, np.tile(marks, (20, 1, 1)))
+    model = neuronet.train_detector(data, method=method, background=[scenery(rng, (200, 200))], **changes)
+    image = scenery(rng, (120, 200))
+    image[60:100, 90:178] = cart(rng).repeat(2, 0).repeat(2, 1)
+    best = model.detect(image, -np.inf)[0]
+    assert best.width > 2 * best.height
+    np.testing.assert_allclose(best.anchors, 2 * marks + (90.5, 60.5), atol=7)

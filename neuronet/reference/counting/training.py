@@ -18,6 +18,7 @@ from neuronet.reference.counting.settings import Settings
 from neuronet.reference.counting.settings import preset as preset_settings
 from neuronet.reference.counting.thresholds import with_thresholds
 from neuronet.reference.counting.views import Views, examples_of
+from neuronet.vision.anchored import lined_up, marks_on_grid
 from neuronet.vision.edges import Edges
 from neuronet.vision.examples import Examples
 from neuronet.vision.framing import Framing
@@ -81,7 +82,9 @@ def prepared(
             f"too few examples: a class has {fewest} with its perturbed copies, and needs {_FEWEST_VIEWS}; "
             "give more, or raise the setting examples"
         )
+    crops, marks = lined_up(crops, settings.span)
     examples, framing, anchors = examples_of(crops, classes, settings)
+    anchors = marks_on_grid(marks, framing) if anchors is None else anchors
     images = [] if background is None else [framing.polarity(each) for each in dataset(background).images]
     return names.tolist(), examples, framing, anchors, backgrounds.gathered(images, framing.grid)
 
