@@ -6,9 +6,11 @@ from neuronet.engine.rules import FieldDependent, Hebbian, Ramp, Steps
 from neuronet.engine.selection import LocalMaxima, RandomSubset, Selection, Strongest
 from neuronet.engine.simulator import Simulator
 from neuronet.engine.units import Input, Layer, Maps, Module, WordFunction
+from neuronet.engine.why import Afferent, Why
 from neuronet.engine.wiring import Broadcast, Converge, Groups, OneToOne, Random, Regions, Window, Wiring
 
 __all__ = [
+    "Afferent",
     "Broadcast",
     "Converge",
     "FieldDependent",
@@ -31,6 +33,7 @@ __all__ = [
     "Simulator",
     "Steps",
     "Strongest",
+    "Why",
     "Window",
     "Wiring",
     "WordFunction",

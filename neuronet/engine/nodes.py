@@ -56,6 +56,7 @@ class Node:
     feeds: tuple[Feed, ...] = ()
     images: Images | None = None  # of an input layer
     clamped: bool = False
+    settled: bool = False  # held like a clamp, because its recipe was dropped
     units: np.ndarray | None = None  # the active ones, as sorted rows of (row of `trials`, map or unit, row, column)
     strengths: np.ndarray | None = None  # the fields of those, where they were worked out
     bits: np.ndarray | None = None  # a module's activity, as (rows, words)

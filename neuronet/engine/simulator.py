@@ -15,6 +15,7 @@ from neuronet.engine.nodes import ONCE, PER_GATE, PER_IMAGE, SHARED, Feed, Image
 from neuronet.engine.probes import LayerProbe, SynapseProbe, described
 from neuronet.engine.synapses import Synapses
 from neuronet.engine.units import Input, Number
+from neuronet.engine.why import Moment, Why, checked, explain
 from neuronet.engine.wiring import Random
 from neuronet.errors import DataError, SettingError, require_share, require_whole, unknown
 
@@ -211,6 +212,12 @@ class Simulator:
         link, shapes = self._link(pre, post), (self.network[post].shape, self.network[pre].shape)
         return SynapseProbe(self.store[pre, post], link, self._stages[post].scale, *shapes, what)
 
+    def why(self, layer: str, index: ArrayLike) -> Why:
+        """What decided one unit, indexed as in a probe: its field, its threshold and its active afferents."""
+        node, now = self._node(layer), self._sweep()
+        unclamped = {name: self._computed(clamp.stage, now) for name, clamp in self._clamps.items()}
+        return explain(Moment(self._backend, self._trials, unclamped), node, checked(index, node, self._trials))
+
     # Keeping the nodes.
 
     def _stage(self, name: str) -> Stage:
@@ -270,7 +277,8 @@ class Simulator:
         """The node, or its worked-out activity alone if its recipe is too long or is about to go stale."""
         if node.depth < _HORIZON and changing not in node.versions:
             return node
-        return Node(node.stage, node.trials, clamped=True, units=self._backend.active(node))
+        units = self._backend.active(node)
+        return Node(node.stage, node.trials, clamped=True, settled=True, units=units)
 
 
 def _backend(name: str, threads: int | None) -> Backend:
