@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from neuronet.data.files import FilePath, atomic, check_writable
 from neuronet.errors import unknown
 from neuronet.settings import changed
+from neuronet.tabular import Table, Tabular
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,8 +47,8 @@ EXPERIMENTS = {
 }
 
 
-@dataclass
-class Report:
+@dataclass(repr=False)
+class Report(Tabular):
     """What a run measured. Its plots and `figures.json` are in `folder`."""
 
     experiment: str
@@ -65,6 +66,14 @@ class Report:
 
     def as_json(self) -> dict[str, Any]:
         return {"experiment": self.experiment, "settings": self.settings, "figures": self.figures}
+
+    def _tables(self) -> list[Table]:
+        rows = [(name, each["value"], each["published"]) for name, each in self.figures.items()]
+        plots = f"Plots: {', '.join(self.plots) or 'none'}" + (f"; saved in {self.folder}" if self.folder else "")
+        settings = ", ".join(f"{key}={value}" for key, value in self.settings.items())
+        return [Table(f"{self.experiment} ({settings})", ("figure", "value", "published"), rows, plots)]
+
+    __repr__ = Tabular.__str__
 
     def save(self, out: Path) -> None:
         """Write into a new folder under `out`, never over an earlier run."""

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
+from neuronet.tabular import Table, printable
+
 if TYPE_CHECKING:
     from neuronet.data.record import Dataset
     from neuronet.experiments.catalogue import Report
@@ -16,13 +18,8 @@ if TYPE_CHECKING:
 ERRORS_SHOWN = 10
 
 
-def _printable(text: str) -> str:
-    """A file name may hold line breaks, terminal codes, or bytes that are not text."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-
-
 def _write(lines: Iterable[str], stream: TextIO) -> None:
-    text, encoding = "\n".join(map(_printable, lines)), stream.encoding or "utf-8"
+    text, encoding = "\n".join(map(printable, lines)), stream.encoding or "utf-8"
     # Flushed here, where a closed pipe is handled, and not as the interpreter exits.
     print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
 
@@ -45,7 +42,7 @@ def _json(document: object) -> None:
 
 
 def _aligned(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
-    cells = [header, *([_printable(cell) for cell in row] for row in rows)]
+    cells = [header, *([printable(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
@@ -112,8 +109,8 @@ def caption(detector: str, learned_by: str) -> str:
     return f"{detector} (borrowed)" if {detector, learned_by} == {"network", "counting"} else detector
 
 
-def comparison_lines(comparison: dict[str, Any]) -> list[str]:
-    """The verdict, the first places that differ, and a row for each detector."""
+def comparison_tables(comparison: dict[str, Any]) -> list[Table]:
+    """The first places that differ, and a row for each detector."""
 
     def percent(rate: float) -> str:
         return "-" if math.isnan(rate) else f"{rate:.1%}"
@@ -127,13 +124,19 @@ def comparison_lines(comparison: dict[str, Any]) -> list[str]:
             ]
         return cells
 
-    lines, keys = [verdict(comparison), ""], ("label", "level", "row", "column", "kind", "network", "counting")
+    keys = ("label", "level", "row", "column", "kind", "network", "counting")
     places = [(i["file"], *(str(each[key]) for key in keys)) for i in comparison["images"] for each in i["differences"]]
-    if places:
-        lines += [*_aligned(("file", *keys), places[:ERRORS_SHOWN]), ""]
+    tables = [Table("", ("file", *keys), places[:ERRORS_SHOWN])] if places else []
     rows = [row(**each) for each in comparison["detectors"]]
     rates = "found", "false", "recall", "precision", "average precision", "recall at equal error"
-    return lines + _aligned(("detector", "seconds", "detections", *rates)[: len(rows[0])], rows)
+    return [*tables, Table("", ("detector", "seconds", "detections", *rates)[: len(rows[0])], rows)]
+
+
+def comparison_lines(comparison: dict[str, Any]) -> list[str]:
+    lines = [verdict(comparison)]
+    for table in comparison_tables(comparison):
+        lines += ["", *table.text().split("\n")]
+    return lines
 
 
 def comparison(document: dict[str, Any], as_json: bool) -> None:

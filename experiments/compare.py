@@ -20,11 +20,12 @@ from neuronet.experiments.compare_trials import Trial
 from neuronet.experiments.methods import METHODS, Detector, converted, load, method_of
 from neuronet.experiments.opencv_peer import Cascade
 from neuronet.progress import progress
-from neuronet.view.comparison import CountWindow, plot_comparison
+from neuronet.tabular import Table
+from neuronet.view.comparison import CountWindow, plot_comparison, plot_counts
 from neuronet.vision.scoring import Truth, for_classes
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure, SubFigure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,6 +65,15 @@ class Comparison:
 
     def __repr__(self) -> str:
         return "\n".join(cli_output.comparison_lines(self.as_json()))
+
+    def plot_counts(self) -> "Figure | SubFigure":
+        """The first row of `plot` alone: both count maps, and their difference."""
+        return plot_counts(self._shown[2])
+
+    def _repr_html_(self) -> str:
+        document = self.as_json()
+        tables = [Table(cli_output.verdict(document)), *cli_output.comparison_tables(document)]
+        return "".join(table.html() for table in tables)
 
     def plot(self) -> "Figure":
         """Count maps and detections of the first image that differs, or else of the one with the highest count."""

@@ -8,12 +8,17 @@ from numbers import Integral, Real
 MOST_ROWS = 12  # of a table that would otherwise grow with the data
 
 
+def printable(text: str) -> str:
+    """A file name may hold line breaks, terminal codes, or bytes that are not text."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def cell(value: object) -> str:
     if value is None:
         return ""
     if isinstance(value, Integral):
         return f"{int(value):,}"
-    return f"{float(value):,.6g}" if isinstance(value, Real) else str(value)
+    return f"{float(value):,.6g}" if isinstance(value, Real) else printable(str(value))
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -42,7 +47,9 @@ class Table:
         lines, numeric = self._cells()
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         layout = "  ".join(f"{{:{'<>'[right]}{width}}}" for width, right in zip(widths, numeric, strict=True))
-        return "\n".join(filter(None, [self.title, *(layout.format(*line).rstrip() for line in lines), self.note]))
+        return "\n".join(
+            filter(None, [cell(self.title), *(layout.format(*line).rstrip() for line in lines), self.note])
+        )
 
     def html(self) -> str:
         lines, numeric = self._cells()
@@ -53,7 +60,7 @@ class Table:
             return f"<tr>{''.join(cells)}</tr>"
 
         rows = "".join(row(line, "th" if self.header and not k else "td") for k, line in enumerate(lines))
-        title = self.title and f"<p><strong>{escape(self.title)}</strong></p>"
+        title = self.title and f"<p><strong>{escape(cell(self.title))}</strong></p>"
         body, note = rows and f"<table>{rows}</table>", self.note and f"<p>{escape(self.note)}</p>"
         # These classes keep a notebook from reading $x_1$ as mathematics.
         return f'<div class="tex2jax_ignore mathjax_ignore">{title}{body}{note}</div>'

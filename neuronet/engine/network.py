@@ -1,14 +1,23 @@
 """The description of a network: a graph of named layers and projections."""
 
+import os
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import networkx as nx
 import numpy as np
 
+from neuronet.engine import graphml
 from neuronet.engine.rules import Hebbian
 from neuronet.engine.units import Input, Layer, Number
 from neuronet.engine.wiring import Random, Wiring
 from neuronet.errors import SettingError, unknown
+from neuronet.tabular import Table, Tabular
+
+if TYPE_CHECKING:
+    from neuronet.engine.summary import Summary
+
+SCENE = (240, 320)  # the image that a summary counts for, unless it is told another
 
 
 @dataclass(frozen=True)
@@ -23,7 +32,7 @@ class Projection:
     teacher: bool = False
 
 
-class Network:
+class Network(Tabular):
     """Layers and projections, with no activity and no synaptic state: a `Simulator` holds those.
 
     `graph` is a networkx multigraph, with a `layer` on each node and a `projection` on each edge.
@@ -100,6 +109,22 @@ class Network:
             loop = [pre for pre, _ in nx.find_cycle(prompt)]
             raise SettingError(f"the loop {' -> '.join([*loop, loop[0]])} needs a delayed projection")
         return list(nx.lexicographical_topological_sort(prompt, key=list(self.graph).index))
+
+    def summary(self, size: tuple[int, int] = SCENE) -> "Summary":
+        """Layers, units, synapses and the packed back end's kernels, on an image of (rows, columns)."""
+        from neuronet.engine.summary import summarize
+
+        return summarize(self, size)
+
+    def write_graphml(self, path: str | os.PathLike[str]) -> None:
+        """Export the layers and projections, for `networkx.read_graphml`, Gephi or yEd."""
+        graphml.write(self.graph, path)
+
+    def _tables(self) -> list[Table]:
+        try:
+            return self.summary()._tables()
+        except SettingError as error:  # an unfinished description can still be shown
+            return [Table(repr(self), note=f"It cannot run: {error}")]
 
     def __repr__(self) -> str:
         return f"<Network of {', '.join(self.graph)} with {self.graph.number_of_edges()} projections>"

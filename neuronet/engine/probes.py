@@ -11,12 +11,13 @@ from neuronet.engine.build import Link
 from neuronet.engine.limits import require_memory
 from neuronet.engine.nodes import Node, Trials
 from neuronet.engine.synapses import Synapses
-from neuronet.errors import SettingError
+from neuronet.errors import NeuronetError, SettingError
+from neuronet.tabular import Table, Tabular
 
 _BYTES = {"output": 2, "field": 16, "state": 4, "efficacy": 16}  # for each value, working copies included
 
 
-class Probe(ABC):
+class Probe(Tabular, ABC):
     """Indexed like an array, except that a list of indices picks along its own axis alone. `probe[...]` is all."""
 
     def __init__(self, name: str, what: str) -> None:
@@ -34,6 +35,20 @@ class Probe(ABC):
 
     def __repr__(self) -> str:
         return f"<Probe of the {self.what} of {self.name}>"
+
+    @property
+    @abstractmethod
+    def axes(self) -> list[str]:
+        """What each index stands for."""
+
+    def _tables(self) -> list[Table]:
+        """The axes alone: showing a probe must not compute it."""
+        title = f"Probe of the {self.what} of {self.name}"
+        try:
+            rows = list(zip(self.axes, self.shape, strict=True))
+        except NeuronetError as error:
+            return [Table(title, note=f"Indexed ({', '.join(self.axes)}); {error}")]
+        return [Table(title, ("axis", "length"), rows, "Slice it for the values: [...] gives all")]
 
     def _keys(self, key: Any, axes: int) -> list[Any]:
         keys = list(key) if isinstance(key, tuple) else [key]
@@ -54,6 +69,10 @@ class Probe(ABC):
 
 def _flat(picks: list[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
     return np.ravel_multi_index(np.ix_(*picks), shape).ravel() if shape else np.zeros(1, np.int64)
+
+
+def _named(noun: str, shape: tuple[int, ...]) -> list[str]:
+    return [noun if len(shape) == 1 else f"{noun}, axis {k}" for k in range(len(shape))]
 
 
 def described(values: np.ndarray, scale: int) -> np.ndarray:
@@ -79,6 +98,19 @@ class LayerProbe(Probe):
     @property
     def shape(self) -> tuple[int, ...]:
         return self._shape(slice(None))
+
+    @property
+    def axes(self) -> list[str]:
+        layer = self._node.stage.layer
+        own = _named("map" if layer.retinotopic else "unit", layer.shape)
+        return ["trial", *own, *("row", "column") * layer.retinotopic]
+
+    def block(self, trial: int, maps: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Maps or module units by their flat numbers, as (maps, rows, columns). Fields are the built integers."""
+        if not len(maps):
+            return np.zeros((0, len(rows), len(columns)), bool if self.what == "output" else np.int64)
+        read = self._backend.outputs if self.what == "output" else self._backend.fields
+        return read(self._node, (self._trials.rows_in(self._node.trials)[[trial]], maps, rows, columns))[0]
 
     def __getitem__(self, key: Any) -> np.ndarray:
         node, layer = self._node, self._node.stage.layer
@@ -108,6 +140,10 @@ class SynapseProbe(Probe):
     @property
     def shape(self) -> tuple[int, ...]:
         return self._post + self._pre
+
+    @property
+    def axes(self) -> list[str]:
+        return _named(f"unit of {self._link.post}", self._post) + _named(f"unit of {self._link.pre}", self._pre)
 
     def __getitem__(self, key: Any) -> np.ndarray:
         picks, shape = self._picks(self._keys(key, len(self.shape)), self.shape)

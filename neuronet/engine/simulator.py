@@ -2,6 +2,7 @@
 
 from copy import copy
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,7 @@ from neuronet.compiled import all_cores
 from neuronet.engine.backend import Backend, Lesson
 from neuronet.engine.build import Link, Stage, build
 from neuronet.engine.chance import odds
-from neuronet.engine.network import Network
+from neuronet.engine.network import SCENE, Network
 from neuronet.engine.nodes import ONCE, PER_GATE, PER_IMAGE, SHARED, Feed, Images, Node, Trials, pack, units_by_row
 from neuronet.engine.probes import LayerProbe, SynapseProbe, described
 from neuronet.engine.synapses import Synapses
@@ -18,12 +19,16 @@ from neuronet.engine.units import Input, Number
 from neuronet.engine.why import Moment, Why, checked, explain
 from neuronet.engine.wiring import Random
 from neuronet.errors import DataError, SettingError, require_share, require_whole, unknown
+from neuronet.tabular import Table, Tabular, counted
+
+if TYPE_CHECKING:
+    from neuronet.engine.summary import Summary
 
 BACKENDS = {"packed": ("neuronet.engine.packed.backend", "Packed"), "literal": ("neuronet.engine.literal", "Literal")}
 _HORIZON = 40  # a longer chain of recipes is worked out and dropped, so that long runs keep no history
 
 
-class Simulator:
+class Simulator(Tabular):
     """A network with activity and synaptic states.
 
     Each image shown is a trial, and `gate` makes a trial of each selected location. A new stimulus or clamp acts at
@@ -177,6 +182,11 @@ class Simulator:
 
     # What the experimenter sees.
 
+    @property
+    def clamped(self) -> frozenset[str]:
+        """The layers that a clamp or a gate holds."""
+        return frozenset(self._clamps)
+
     def probe(self, layer: str, what: str = "output") -> LayerProbe:
         """The "output" or "field" of a layer at this step, to be sliced: (trial, *layer shape[, row, column])."""
         if what not in ("output", "field"):
@@ -217,6 +227,18 @@ class Simulator:
         node, now = self._node(layer), self._sweep()
         unclamped = {name: self._computed(clamp.stage, now) for name, clamp in self._clamps.items()}
         return explain(Moment(self._backend, self._trials, unclamped), node, checked(index, node, self._trials))
+
+    def summary(self, size: tuple[int, int] | None = None) -> "Summary":
+        """The network's summary, by default for the first image shown."""
+        shown = SCENE if self._images is None else self._shown.shape(0)
+        return self.network.summary(shown if size is None else size)
+
+    def _tables(self) -> list[Table]:
+        title = (
+            f"Simulator: {counted(len(self), 'trial')}, seed {self.seed}, clamped: {', '.join(self._clamps) or 'none'}"
+        )
+        learned = [(each.name, each.presentations) for each in self.store.values() if each.rule]
+        return [Table(title, ("learning", "presentations"), learned), *self.summary()._tables()]
 
     # Keeping the nodes.
 

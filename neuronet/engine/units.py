@@ -22,6 +22,7 @@ class Layer:
     threshold: Number | np.ndarray
     select: Selection | None
     retinotopic: ClassVar[bool]
+    kind: ClassVar[str]
 
     def __init__(
         self, shape: int | tuple[int, ...] = (), threshold: Number | np.ndarray = 0, select: Selection | None = None
@@ -51,17 +52,20 @@ class Maps(Layer):
     """
 
     retinotopic = True
+    kind = "maps"
 
 
 class Module(Layer):
     """A layer of `shape` units with no place in the image. The threshold is one number, or one for each unit."""
 
     retinotopic = False
+    kind = "module"
 
 
 class Input(Maps):
     """Maps computed from the image by `function`, which returns booleans of shape (*shape, rows, columns)."""
 
+    kind = "input"
     function: Callable[[np.ndarray], np.ndarray]
     by_words: bool  # whether it is a `WordFunction` too
 

@@ -35,7 +35,7 @@ def _spread(lowering: Lowering, node: Node, window: Window, count: int) -> Plan:
     return program, int(points[:, 0].min()), int(points[:, 0].max()), read
 
 
-def _factored(lowering: Lowering, node: Node, window: Window) -> Plan | None:
+def factored(lowering: Lowering, node: Node, window: Window) -> Plan | None:
     """The way of `conjunctions`, if the maps allow it and the regions leave few pixels of the window out."""
     region, points, maps = window.regions[0], window.points, node.stage.layer.size
     corner = points.min(axis=0) + region.min(axis=0)
@@ -65,7 +65,7 @@ def read_windows(runner: MapRunner, node: Node, window: Window, count: int, area
     one_by_one = count == 0 and bool((areas[:, 3::2] - areas[:, 2::2] == 1).all())
 
     def lower(lowering: Lowering) -> Plan:
-        return (one_by_one and _factored(lowering, node, window)) or _spread(lowering.again(), node, window, count)
+        return (one_by_one and factored(lowering, node, window)) or _spread(lowering.again(), node, window, count)
 
     areas = areas[np.argsort(areas[:, 1], kind="stable")]
     upstream = Upstream(node, through=False)
