@@ -225,6 +225,29 @@ def compare(
     output.comparison(result.as_json(), as_json)
 
 
+@app.command()
+def view(
+    model: ModelIn,
+    image: Annotated[str, Argument(metavar="IMAGE", help="An image file.")],
+    out: Annotated[str, Option("--out", "-o", metavar="PAGE", help="The HTML file to write.")] = "page.html",
+    cue: Annotated[list[str] | None, Option(metavar="CLASS", help="A class to record. May be repeated.")] = None,
+    region: Annotated[str | None, Option(metavar="X,Y,WIDTH,HEIGHT", help="Use only this part of the image.")] = None,
+    scales: Annotated[int, Option(metavar="N", help="The most scales or windows to record.")] = 4,
+    places: Annotated[int, Option(metavar="N", help="The most places that can be gated at the first scale.")] = 12,
+    examples: Annotated[str | None, Option(metavar="DATA", help="Labelled images for the recorded training.")] = None,
+) -> None:
+    """Write an interactive page of the network at work on an image."""
+    from neuronet.view.page import check_page_path
+
+    try:
+        box = None if region is None else [int(each) for each in region.split(",")]
+    except ValueError:
+        raise SettingError(f"--region must be four whole numbers, X,Y,WIDTH,HEIGHT, not {region!r}") from None
+    check_page_path(out)
+    neuronet.page(model, image, cues=cue or (), region=box, scales=scales, places=places, examples=examples).save(out)
+    output.tell(f"Saved the page as {out}; open it in a browser")
+
+
 @app.command("list")
 def list_experiments(as_json: Json = False) -> None:
     """List the experiments."""

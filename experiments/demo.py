@@ -4,7 +4,6 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 
 from neuronet.data.files import FilePath, atomic, check_writable
@@ -13,10 +12,10 @@ from neuronet.data.symbols import make_symbols
 from neuronet.experiments.cli_files import check_model_path
 from neuronet.experiments.cli_output import say, verdict
 from neuronet.experiments.compare import Comparison, compare
-from neuronet.layers import c_regions
+from neuronet.experiments.pages import page
 from neuronet.layers.detector_learning import train_detector
 from neuronet.layers.model import Model
-from neuronet.view.activity import Activity, plot_activity
+from neuronet.view.page import check_page_path
 from neuronet.vision.detections import Detection
 from neuronet.vision.scoring import Truth
 
@@ -51,56 +50,6 @@ def truth_at(scene: Scene, detection: Detection) -> str | None:
     return scene.labels[near.argmax()] if near.any() else None
 
 
-def watch(model: Model, scene: Scene, cue: str, detections: list[Detection]) -> Activity:
-    """Repeat the two steps of the search with probes on, at the scale and the place of its best answer."""
-    levels = model.scan(scene.image).levels
-    places, named = model.search(levels, [cue])
-    best = places[np.argmax(named.scores + (named.labels == cue))] if len(places) else None
-    image = levels[0 if best is None else best[0]]
-
-    first = model.cued(cue)
-    first.show(image)
-    field = first.probe("S", "field")[0]
-    # If S is silent, show what A would say of its highest field.
-    row, column = divmod(int(field.argmax()), field.shape[1]) if best is None else best[1:].tolist()
-    # The silenced copy to show: the one centred on the farthest object.
-    centres = (scene.boxes[:, :2] + scene.boxes[:, 2:] / 2)[:, ::-1] * image.shape / scene.image.shape
-    other_row, other_column = centres[np.hypot(*(centres - (row, column)).T).argmax()].astype(int).tolist()
-
-    second = first.fork()
-    second.gate("S", [[0, row, column]])
-    window = second.probe("W")[0]
-    gated, silenced = (second.probe("U")[0, ..., y, x] for y, x in ((row, column), (other_row, other_column)))
-    second.step()
-    second.release("A")
-    vote = model.vote(second)
-
-    return Activity(
-        image=scene.image,
-        detections=detections,
-        classes=model.labels,
-        cue=cue,
-        e=first.probe("E")[0],
-        c=first.probe("C")[0].reshape(-1, *image.shape),
-        f=first.probe("F")[0],
-        a_cued=first.probe("A")[0][model.subsets],
-        m=model.object_model(cue),
-        regions=c_regions.regions(model.settings),
-        grid=model.framing.grid,
-        q=np.array([first.probe("Q")[tuple(unit)] for unit in first.active("M")], bool).reshape(-1, *image.shape),
-        s_field=field,
-        tau=model.settings.tau or model.settings.features,
-        selected=first.active("S")[:, 1:],
-        gated=(row, column),
-        silenced=(other_row, other_column),
-        u_gated=gated,
-        u_silenced=silenced,
-        w=window,
-        votes=vote.units[0],
-        named=model.labels[vote.winners[0]],
-    )
-
-
 def _told(scene: Scene, detection: Detection) -> str:
     truth = truth_at(scene, detection)
     there = "no symbol" if truth is None else repr(truth)
@@ -110,12 +59,13 @@ def _told(scene: Scene, detection: Detection) -> str:
 
 
 def demo(out: FilePath = "neuronet-demo") -> Demo:
-    """Print what happens, and save layers.png, comparison.png, scene.png and symbols.model in the folder `out`."""
+    """Print what happens, and save page.html, layers.png, comparison.png, scene.png and symbols.model in `out`."""
     figure_file, scene_file, model_file = (Path(out, name) for name in ("layers.png", "scene.png", "symbols.model"))
-    comparison_file = Path(out, "comparison.png")
+    comparison_file, page_file = Path(out, "comparison.png"), Path(out, "page.html")
     for path in (figure_file, comparison_file, scene_file):
         check_writable(path)
     check_model_path(model_file)
+    check_page_path(page_file)
 
     say(f"Learning {len(SYMBOLS)} symbols from {EXAMPLES} deformed examples of each.")
     examples = make_symbols(EXAMPLES, SYMBOLS, seed=0)
@@ -138,10 +88,12 @@ def demo(out: FilePath = "neuronet-demo") -> Demo:
     with atomic(comparison_file) as file:
         comparison.plot().savefig(file, format="png")
     with atomic(figure_file) as file:
-        plot_activity(watch(model, scene, TARGET, found)).savefig(file, format="png")
+        model.watch(scene.image, TARGET).figure().savefig(file, format="png")
     with atomic(scene_file) as file:
         Image.fromarray(scene.image).save(file, "png")
     model.save(model_file)
+    page(model, scene.image, cues=IN_SCENE, examples=examples, title="Finding symbols").save(page_file)
+    say(f"To choose cues, gate places and ask why a unit fired, open {page_file} in a browser.")
     again = shlex.join(["neuronet", "detect", str(model_file), str(scene_file), "--target", IN_SCENE[-1]])
     say(f"Every layer's activity is in {figure_file}. Now ask for another symbol:", f"  {again}")
     return Demo(model, scene, found, correct, Path(out), comparison)

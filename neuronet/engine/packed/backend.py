@@ -101,12 +101,16 @@ class Packed(Backend):
 
     def fields(self, node: Node, block: Block) -> np.ndarray:
         if node.stage.layer.retinotopic:
-            return family.fields(self, node, block) if family.is_family(node) else self._maps.block(node, block, True)
+            return (
+                family.fields(self, node, block) if family.suits(node, block) else self._maps.block(node, block, True)
+            )
         return np.array(self._module_fields(node, block[0], block[1]))[..., None, None]
 
     def fired(self, node: Node, block: Block) -> np.ndarray:
         if node.stage.layer.retinotopic:
-            return family.fired(self, node, block) if family.is_family(node) else self._maps.block(node, block, False)
+            return (
+                family.fired(self, node, block) if family.suits(node, block) else self._maps.block(node, block, False)
+            )
         return _taken(unpack(self.bits(node)[block[0]], node.stage.layer.size), block[1], 1)[..., None, None]
 
     def learn(self, feed: Feed, post: Node, lesson: Lesson) -> None:

@@ -38,6 +38,12 @@ def is_gated_by_place(node: Node) -> bool:
     return is_family(node) and all(feed.node.stage.layer.size == 1 for feed in _gating(node))
 
 
+def suits(node: Node, block: Block) -> bool:
+    """Whether to index the block here. A circuit is quicker for many places of a few primed maps."""
+    few_maps = len(block[1]) <= 512 and len(block[2]) * len(block[3]) >= 1024
+    return is_family(node) and (is_gated_by_place(node) or not few_maps)
+
+
 def _priming(backend: Backend, node: Node, block: Block) -> np.ndarray:
     """The field from everything but the window, in a shape that broadcasts to the block."""
     field = np.zeros((1, 1, 1, 1), np.int64)
@@ -71,6 +77,10 @@ def _counts(backend: Backend, node: Node, block: Block) -> np.ndarray:
     for z, region in offsets.items():
         here = np.flatnonzero(point == z)
         copied = on if np.array_equal(source_at[here], np.arange(len(sources))) else on[:, source_at[here]]
+        if len(rows) == len(columns) == 1:  # one place, as when gating: take its whole region at once
+            taken = copied[:, :, ys.searchsorted(rows + region[:, 0]), xs.searchsorted(columns + region[:, 1])]
+            counts[:, here, 0, 0] = taken.sum(axis=2)
+            continue
         total = np.zeros((len(trials), len(here), len(rows), len(columns)), np.min_scalar_type(len(region)))
         for down in np.unique(region[:, 0]):
             line = copied[:, :, _picker(ys, rows + down)]

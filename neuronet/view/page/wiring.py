@@ -1,0 +1,43 @@
+"""What the script needs to list a unit's afferents: where a projection reads, and with what efficacy."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from neuronet.engine import Simulator
+from neuronet.engine.build import Link
+from neuronet.engine.wiring import Aligned, Window
+from neuronet.view.page.arrays import Arrays
+
+SYNAPSES = 8_000_000  # of one randomly wired projection
+
+
+def exported(simulator: Simulator, link: Link, scale: int, wanted: Sequence[int], arrays: Arrays) -> dict[str, Any]:
+    """The projection into the `wanted` maps or units at least; those that matter most come first."""
+    pre, post, wiring = simulator.network[link.pre], simulator.network[link.post], link.wiring
+    common = {"pre": link.pre, "delayed": link.projection.delayed}
+    if link.random:
+        most = max(SYNAPSES // pre.size, 1)
+        units = np.arange(post.size) if post.size <= most else np.sort(np.array(wanted[:most], np.int64))
+        # States of equal efficacy share a code, which compresses better. Code 0 is no synapse.
+        values, codes = np.unique(link.table[1:], return_inverse=True)
+        stored = simulator.store[link.pre, link.post].read(units, np.arange(pre.size))
+        return common | {
+            "kind": "random",
+            "units": None if len(units) == post.size else units.tolist(),
+            "codes": arrays.add(np.append(0, codes + 1).astype(np.uint8)[stored]),
+            "efficacies": [None, *(values / scale).tolist()],
+        }
+    common["efficacy"] = link.weight / scale
+    if isinstance(wiring, Aligned):
+        return common | {"kind": "aligned"}
+    if isinstance(wiring, Window):
+        reached = [(point + region).tolist() for point, region in zip(wiring.points, wiring.regions, strict=True)]
+        return common | {"kind": "window", "regions": reached}
+    regions: dict[tuple[tuple[int, ...], ...], int] = {}
+    taps = {}
+    for index in wanted if post.retinotopic else range(post.size):
+        maps, offsets = wiring.taps(index, pre, post)
+        taps[index] = list(map(int, maps)), regions.setdefault(tuple(map(tuple, offsets.tolist())), len(regions))
+    return common | {"kind": "taps", "taps": taps, "regions": list(regions)}
