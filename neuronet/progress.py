@@ -1,6 +1,7 @@
 """Progress bars for long work. They go to standard error, and only when that is a terminal or a notebook."""
 
 from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
 from threading import Lock
 from typing import TypeVar
 
@@ -12,9 +13,14 @@ Item = TypeVar("Item")
 _SHOWING = Lock()  # one bar at a time: work inside other work, or in another thread, gets none
 
 
+def _can_show(console: Console) -> bool:
+    # Without ipywidgets, a notebook would get a warning in place of the bar.
+    return find_spec("ipywidgets") is not None if console.is_jupyter else console.is_terminal
+
+
 def progress(items: Sequence[Item], description: str, least: int = 2) -> Iterator[Item]:
     """Iterate over `items`, under a bar that disappears at the end if there are at least `least` of them."""
-    seen = len(items) >= least and ((console := Console(stderr=True)).is_terminal or console.is_jupyter)
+    seen = len(items) >= least and _can_show(console := Console(stderr=True))
     if seen and _SHOWING.acquire(blocking=False):
         try:
             yield from track(items, description, console=console, transient=True)

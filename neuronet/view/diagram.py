@@ -63,8 +63,9 @@ def _draw_layer(ax: Axes, name: str, layer: Layer, centre: Point, scale: float) 
     behind = min(layer.size, 3) - 1 if layer.retinotopic else 0
     wide, tall = _width(name, layer) - behind * _SHEET, _TALL - behind * _SHEET
     left, bottom = centre[0] - _width(name, layer) / 2, centre[1] - _TALL / 2
+    look: dict[str, Any] = _fill(layer.kind) | {"gid": name, "zorder": 2}
     for shift in _SHEET * np.arange(behind, -1, -1):
-        frame, look = ((left + shift, bottom + shift), wide, tall), _fill(layer.kind) | {"gid": name, "zorder": 2}
+        frame = (left + shift, bottom + shift), wide, tall
         rounded = FancyBboxPatch(*frame, boxstyle="round,pad=0,rounding_size=0.14", **look)
         ax.add_patch(Rectangle(*frame, **look) if layer.retinotopic else rounded)
     text: dict[str, Any] = {"ha": "center", "va": "center", "parse_math": False}
@@ -146,7 +147,7 @@ def plot_network(network: Network | Simulator, ax: Axes | None = None) -> Axes:
     ax = ax or figure(wide + 0.1, top - bottom + 0.1).add_subplot()
     ax.set(xlim=((right - wide) / 2, (right + wide) / 2), ylim=(bottom, top))
     # Lettering follows the room that the axes give. A layout engine will widen them to fill their share of a figure.
-    spec, whole = ax.get_subplotspec(), ax.figure.bbox.size / ax.figure.dpi
+    spec, whole = ax.get_subplotspec(), np.array(ax.figure.bbox.size) / ax.figure.dpi
     alone = spec is not None and spec.get_geometry()[:2] == (1, 1) and ax.figure.get_layout_engine() is not None
     room = whole * (1 if alone else ax.get_position().size)
     scale = float(min(room / (wide + 0.1, top - bottom + 0.1)))

@@ -86,7 +86,8 @@ def _straighten(held: list[Hashable], layout: Layout, order: list[list[Hashable]
 
 def arrange(talls: Mapping[str, float], edges: Sequence[tuple[str, str, bool]]) -> Layout:
     """Place layers of the given heights, joined by edges of (pre, post, delayed)."""
-    column, steps, routes = _columns(list(talls), edges), nx.DiGraph(), []
+    column, steps = _columns(list(talls), edges), nx.DiGraph()
+    routes: list[list[Hashable]] = []
     steps.add_nodes_from(talls)
     for number, (pre, post, _) in enumerate(edges):
         left, right = sorted((pre, post), key=column.__getitem__)
