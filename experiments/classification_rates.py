@@ -2,17 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 from time import perf_counter
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
-import numpy as np
-from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
 from neuronet.errors import unknown
 from neuronet.experiments import common
 from neuronet.experiments.catalogue import Report
 from neuronet.layers.learning import passes_over, randomness
-from neuronet.view.style import BLUE, GREY, ORANGE, figure
+from neuronet.view.style import BLUE, GREY, ORANGE, figure, title
 
 QUICK = common.QUICK | {"rows": "digits boosted symbols shuffled", "part": "held-out"}
 
@@ -52,22 +50,6 @@ class Settings(common.Settings):
         return common.words(self.rows) or [name for name, row in ROWS.items() if row.published or preset != "book"]
 
 
-def plot_confusion(truth: np.ndarray, answers: np.ndarray, title: str) -> Figure:
-    labels = np.unique(truth)
-    counts = np.zeros((len(labels), len(labels)), int)
-    np.add.at(counts, (np.searchsorted(labels, truth), np.searchsorted(labels, answers)), 1)
-    plot = figure(6.4, 5.4)
-    ax = plot.add_subplot(title=title, xlabel="class that A names", ylabel="true class")
-    plot.colorbar(ax.imshow(counts, cmap="Blues", norm=PowerNorm(0.4), interpolation="nearest"), label="images")
-    if len(labels) <= 20:
-        ax.set_xticks(range(len(labels)), labels, rotation=90 * (max(map(len, labels)) > 2))
-        ax.set_yticks(range(len(labels)), labels)
-        for row, column in np.argwhere(counts):
-            colour = "white" if counts[row, column] > counts.max() / 4 else "black"
-            ax.text(column, row, counts[row, column], ha="center", va="center", size=8, color=colour)
-    return plot
-
-
 def plot_rates(rates: dict[str, dict[str, float]]) -> Figure:
     names = [name for name in ROWS if any(name in each for each in rates.values())]
     plot = figure(3 + 1.4 * len(names), 4.6)
@@ -100,7 +82,8 @@ def measure(settings: Settings, preset: str, name: str, report: Report) -> tuple
     published = row.published if task.classes is None and (task.data == "symbols") == (name == "symbols") else None
     report.figure(f"{preset}-{name}-rate", named.accuracy(truth), published)
     report.figure(f"{preset}-{name}-seconds-a-pass", seconds)
-    report.plot(f"{preset}-{name}-confusion", plot_confusion(truth, named.labels, f"{preset}: {name}"))
+    confusion = title(named.plot(truth), f"{preset}: {name}")
+    report.plot(f"{preset}-{name}-confusion", cast(Figure, confusion.figure))
     return named.accuracy(truth), published
 
 

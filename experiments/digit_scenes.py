@@ -17,7 +17,7 @@ from neuronet.layers.detector_learning import train_detector
 from neuronet.layers.learning import randomness
 from neuronet.layers.model import Model
 from neuronet.progress import progress
-from neuronet.view.style import BLUE, GREY, ORANGE, VERMILION, figure
+from neuronet.view.style import BLUE, GREY, ORANGE, VERMILION, figure, name_ticks
 from neuronet.vision.scoring import Truth, score
 
 QUICK = common.QUICK | {"part": "held-out", "test": 60, "scenes": 3, "objects": 3, "network": "rounds=0"}
@@ -124,7 +124,7 @@ def plot_priming(model: Model, scene: Scene, title: str) -> Figure:
         field = ax.imshow(simulator.probe("S", "field")[0], cmap="gray", vmin=0, vmax=model.settings.features)
         ax.plot(*simulator.active("S")[:, :0:-1].T, ".", ms=5, mew=0, color=VERMILION, label="on in S")
         ax.plot(column, row, "o", ms=16, mfc="none", mew=1.5, color=BLUE, label="the cued object")
-        ax.set_title(f"S with {cue} evoked")
+        ax.set_title(f"S with {cue} evoked", parse_math=False)
     plot.colorbar(field, ax=axes, label="field of S: features found", shrink=0.8)
     plot.legend(*axes[1].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return plot
@@ -139,12 +139,13 @@ def plot_gating(model: Model, scene: Scene, title: str) -> Figure:
     for (top, bottom), (name, place) in zip(plot.subplots(2, len(places)).T, places.items(), strict=True):
         simulator = looking(model, scene.image, place)
         plot.colorbar(top.imshow(simulator.probe("W")[0].sum(axis=2), vmin=0), label="features on")
-        top.set(title=name, xlabel="column of W", ylabel="row of W")
+        top.set_title(name, parse_math=False)
+        top.set(xlabel="column of W", ylabel="row of W")
         bottom.bar_label(
-            bottom.bar(model.labels, model.vote(simulator).units[0], color=GREY if place is None else BLUE)
+            bottom.bar(range(len(model.labels)), model.vote(simulator).units[0], color=GREY if place is None else BLUE)
         )
         bottom.set(xlabel="class", ylabel="units on in A", ylim=(0, 1.1 * model.subsets.shape[1]))
-        bottom.tick_params("x", rotation=90 * (max(map(len, model.labels)) > 2))
+        name_ticks(bottom.xaxis, model.labels)
     return plot
 
 

@@ -79,7 +79,7 @@ def plot_fields(panel: SubFigure, model: Model, fields: np.ndarray, classes: np.
             ax.set(xlabel="field", ylabel=f"density, {'correct class' if correct else 'other classes'}")
             ax.locator_params("x", nbins=4)
             ax.label_outer()
-        column[0].set_title(f"units of class {model.labels[c]}")
+        column[0].set_title(f"units of class {model.labels[c]}", parse_math=False)
     axes[1, -1].legend()
     panel.suptitle(f"{RULES[model.settings.rule]} learning")
 

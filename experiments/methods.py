@@ -92,6 +92,7 @@ def train_classifier(
     method: str = "network",
     preset: str = "tuned",
     seed: int = 0,
+    record: Any = None,
     **changes: Any,
 ) -> Any:
     """Learn to name isolated objects.
@@ -104,6 +105,8 @@ def train_classifier(
         One for each image in memory.
     method
         "network" gives a `Model` (chapter 11), and "trees" a `TreeModel` (chapter 9).
+    record
+        A `LearningCurve`, to be measured while the network learns.
     **changes
         Settings that differ from the preset's. Each method has its own, and a misspelt one is an error.
     """
@@ -111,10 +114,12 @@ def train_classifier(
     if method == "trees":
         from neuronet.reference.trees import train_trees
 
+        if record is not None:
+            raise SettingError("record follows a network as it learns; the method trees has none")
         return train_trees(data, labels, preset=preset, seed=seed, **changes)
     from neuronet.layers.learning import train_classifier as train_network
 
-    return train_network(data, labels, preset=preset, seed=seed, **changes)
+    return train_network(data, labels, preset=preset, seed=seed, record=record, **changes)
 
 
 def train_detector(

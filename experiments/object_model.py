@@ -12,7 +12,7 @@ from neuronet.experiments.catalogue import Report
 from neuronet.layers.c_regions import regions
 from neuronet.layers.model import Model
 from neuronet.view.glyphs import plot_object_model
-from neuronet.view.style import figure
+from neuronet.view.style import figure, name_ticks
 
 QUICK = common.QUICK | {"symbols": 12}
 _DRAWN = 10
@@ -35,9 +35,12 @@ def plot_models(model: Model, data: Dataset, title: str) -> Figure:
     labels = model.labels[:: max(len(model.labels) // _DRAWN, 1)][:_DRAWN]
     stack, plot = model.prepared(data.images), figure(16, 6.8)
     for place, label in enumerate(labels, 1):
-        ax = plot.add_subplot(2, (len(labels) + 1) // 2, place, title=label)
+        ax = plot.add_subplot(2, (len(labels) + 1) // 2, place)
+        ax.set_title(label, parse_math=False)
         ax.imshow(stack[data.labels == label].mean(axis=0), cmap="gray", vmin=-60, vmax=400)
-        plot_object_model(model.object_model(label), regions(model.settings), model.framing.grid, ax)
+        plot_object_model(model.object_model(label), regions(model.settings), model.framing.grid, ax).set(
+            xlabel="", ylabel=""
+        )
     plot.legend(*ax.get_legend_handles_labels(), loc="outside right center", fontsize=8)
     plot.suptitle(f"{title}: the features that each class evokes in M, over its mean image")
     plot.supxlabel("column of the reference grid")
@@ -49,9 +52,8 @@ def plot_recall(model: Model, found: np.ndarray, title: str) -> Figure:
     plot = figure(6, 5)
     ax = plot.add_subplot(title=title, xlabel="class of the images shown", ylabel="class evoked in A")
     plot.colorbar(ax.imshow(found, vmin=0, interpolation="nearest"), label="share of the evoked features that is found")
-    if len(found) <= 20:
-        ax.set_xticks(range(len(found)), model.labels, rotation=90 * (max(map(len, model.labels)) > 2))
-        ax.set_yticks(range(len(found)), model.labels)
+    name_ticks(ax.xaxis, model.labels)
+    name_ticks(ax.yaxis, model.labels)
     return plot
 
 

@@ -1,13 +1,19 @@
 """A: the abstract module (sections 11.3 and 11.4). Each class is a subset A_c, and each unit a perceptron on W."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from neuronet.engine import FieldDependent, Hebbian, Module, Network, Ramp, Random, Simulator, Steps
 from neuronet.engine.chance import stream
+from neuronet.errors import require_whole
 from neuronet.layers.presets import Settings
+from neuronet.tabular import MOST_ROWS, Table, Tabular, counted, left_out
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def units_per_class(settings: Settings, classes: int) -> int:
@@ -65,15 +71,19 @@ def connect(network: Network, settings: Settings) -> None:
         network.connect("W", name, wiring, efficacy, rule=rule(settings), inhibition=settings.inhibition, delayed=True)
 
 
-@dataclass(frozen=True, eq=False)
-class Vote:
+@dataclass(frozen=True, eq=False, repr=False)
+class Vote(Tabular):
     """What A says, for each trial and class."""
 
     units: np.ndarray  # how many of A_c are on
     scores: np.ndarray  # that as a share from 0 to 1, with the summed field breaking ties
+    size: int  # the most votes that a class can have
+    labels: Sequence[str]
 
     @classmethod
-    def read(cls, simulator: Simulator, names: Sequence[str], subsets: np.ndarray, settings: Settings) -> "Vote":
+    def read(
+        cls, simulator: Simulator, names: Sequence[str], subsets: np.ndarray, settings: Settings, labels: Sequence[str]
+    ) -> "Vote":
         """The vote of the named modules together."""
 
         def total(what: str) -> np.ndarray:
@@ -84,13 +94,34 @@ class Vote:
         units, size = total("output"), len(names) * subsets.shape[1]
         field = total("field") / size - settings.a_threshold
         less_than_a_vote = (1 + field / (abs(field) + max(abs(settings.margin), 1))) / 2
-        return cls(units, (units + less_than_a_vote) / (size + 1))
+        return cls(units, (units + less_than_a_vote) / (size + 1), size, labels)
 
     @classmethod
     def joined(cls, votes: Sequence["Vote"]) -> "Vote":
-        return cls(np.concatenate([vote.units for vote in votes]), np.concatenate([vote.scores for vote in votes]))
+        units, scores = np.concatenate([each.units for each in votes]), np.concatenate([each.scores for each in votes])
+        return replace(votes[0], units=units, scores=scores)
 
     @property
     def winners(self) -> np.ndarray:
         """The number of the best class in each trial."""
         return self.scores.argmax(axis=1)
+
+    def _tables(self) -> list[Table]:
+        rows = []
+        for trial, scores in enumerate(self.scores[:MOST_ROWS]):
+            best, *others = np.argsort(-scores, kind="stable")[:4]
+            rest = ", ".join(f"{self.labels[k]}: {self.units[trial, k]}" for k in others)
+            rows.append((trial, self.labels[best], self.units[trial, best], round(float(scores[best]), 3), rest))
+        title = (
+            f"The vote of A in {counted(len(self.units), 'trial')}, with {counted(self.size, 'unit')} for each class"
+        )
+        return [Table(title, ("trial", "winner", "units on", "score", "next"), rows, left_out(len(self.units)))]
+
+    __repr__ = Tabular.__str__
+
+    def plot(self, ax: "Axes | None" = None, *, trial: int = 0) -> "Axes":
+        """A bar for each class."""
+        from neuronet.view.classes import plot_vote
+
+        require_whole("trial", trial, 0, len(self.units) - 1)
+        return plot_vote(self.units[trial], self.size, self.labels, int(self.winners[trial]), ax)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from neuronet.compiled import spans
 from neuronet.data.datasets import Data, dataset
 from neuronet.engine import Simulator
 from neuronet.engine.chance import stream
-from neuronet.errors import DataError, require_whole
+from neuronet.errors import DataError, SettingError, require_whole
 from neuronet.layers import a_classes
 from neuronet.layers.model import Model
 from neuronet.layers.presets import Settings
@@ -20,6 +21,8 @@ from neuronet.vision.warp import Jitter, gains_by_upright
 
 # From the numbers of some examples to the windows that are shown for them, and the class of each (-1 for none).
 Windows = Callable[[np.ndarray, np.random.Generator], tuple[np.ndarray, np.ndarray]]
+# Told the model, the modules that have begun to learn, and the presentations since it was last told: 0 at the start.
+Record = Callable[[Model, Sequence[str], int], None]
 
 BATCH = 2048
 
@@ -65,6 +68,7 @@ def teach(
     windows: Windows,
     module: str = "A",
     stretch: tuple[float, float] = (0, 1),
+    record: Record | None = None,
 ) -> None:
     """Shuffled passes over the examples numbered `which`; or only a `stretch` of them, from 0 to 1.
 
@@ -79,9 +83,12 @@ def teach(
         rate = 0.5 ** (start * (settings.halvings + 1) // len(order))
         shown = windows(order[start:stop], randomness(model.seed, f"windows of {module} from {start}"))
         present(model, simulator, *shown, module, rate)
+        if record is not None:
+            names = a_classes.modules(settings)
+            record(model, names[: names.index(module) + 1], stop - start)
 
 
-def fit_classifier(model: Model, examples: Examples) -> None:
+def fit_classifier(model: Model, examples: Examples, record: Record | None = None) -> None:
     """With several networks, each learns from examples drawn by the weights of section 9.1, which rise on errors."""
     count, names = len(examples.classes), a_classes.modules(model.settings)
 
@@ -89,8 +96,10 @@ def fit_classifier(model: Model, examples: Examples) -> None:
         return examples.jittered(which, model.settings.jitter, random), examples.classes[which]
 
     which, weights, random = np.arange(count), np.full(count, 1 / count), randomness(model.seed, "boosting")
+    if record is not None:
+        record(model, names[:1], 0)
     for name in names:
-        teach(model, which, windows, name)
+        teach(model, which, windows, name, record=record)
         if name != names[-1]:
             plain = examples.jittered(np.arange(count), Jitter(), random)
             wrong = model.votes_at_centre(plain, [name]).winners != examples.classes
@@ -105,11 +114,14 @@ def train_classifier(
     *,
     preset: str = "tuned",
     seed: int = 0,
+    record: Any = None,
     **changes: object,
 ) -> Model:
     """The network's side of `neuronet.train_classifier`, which describes the parameters."""
     settings = preset_settings(preset, "classifier", changes)
     require_whole("seed", seed, 0)
+    if record is not None and not callable(record):
+        raise SettingError(f"record must be a LearningCurve, not a {type(record).__name__}")
     examples = dataset(data, labels)
     if examples.labels is None:
         raise DataError(f"{examples.names[0]}: a classifier needs labels, such as one folder for each class")
@@ -119,5 +131,5 @@ def train_classifier(
             f"{examples.names[0]}: a classifier needs at least two classes, and there is only {str(names[0])!r}"
         )
     model = untrained_classifier(settings, names.tolist(), examples.images, classes, seed)
-    fit_classifier(model, framed(model, examples.images, classes))
+    fit_classifier(model, framed(model, examples.images, classes), record)
     return model

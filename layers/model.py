@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from neuronet.layers.class_clusters import Cluster
 from neuronet.layers.network import visual_network
 from neuronet.layers.presets import Settings
 from neuronet.progress import progress
+from neuronet.tabular import MOST_ROWS, Table, Tabular, left_out
 from neuronet.vision.detections import Detection
 from neuronet.vision.framing import Framing
 from neuronet.vision.pairs import features
@@ -26,10 +27,16 @@ from neuronet.vision.search import Scales, Scan, answer, checked_threshold
 from neuronet.vision.sparse import Arrangement, SparseModel
 from neuronet.vision.warp import upright, warp
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from neuronet.engine.summary import Summary
+    from neuronet.view.activity import Activity
+
 TRIALS_AT_ONCE = 2048
 
 
-class Model:
+class Model(Tabular):
     """Made by `train_classifier`, `train_detector` or `load`. It may be used from several threads at once."""
 
     def __init__(
@@ -50,6 +57,18 @@ class Model:
     def __repr__(self) -> str:
         job, (rows, columns) = "detector" if self.detects else "classifier", self.framing.grid
         return f"<Model: a {job} of {len(self.labels)} classes on a {rows}x{columns} grid>"
+
+    def summary(self, size: tuple[int, int] | None = None) -> "Summary":
+        """Layers, units, synapses and kernels on an image of (rows, columns); a classifier's default is its grid."""
+        return self._simulator.summary(self.framing.grid if size is None and not self.detects else size)
+
+    def _tables(self) -> list[Table]:
+        rows = [("classes", f"{', '.join(self.labels[:MOST_ROWS])} {left_out(len(self.labels))}".rstrip())]
+        if self.detects:
+            taus = ", ".join(f"{cue}: {self.tau(cue)}" for cue in self.cues[:MOST_ROWS])
+            rows.append(("tau", f"{taus} {left_out(len(self.cues))}".rstrip()))
+        rows += [(each.name, f"{each.presentations:,} presentations") for each in self._simulator.store.values()]
+        return [Table(repr(self)[1:-1], (), rows), *self.summary()._tables()]
 
     @property
     def detects(self) -> bool:
@@ -117,7 +136,8 @@ class Model:
 
     def vote(self, simulator: Simulator, modules: Sequence[str] | None = None) -> Vote:
         """The present activity of A, by class."""
-        return Vote.read(simulator, modules or a_classes.modules(self.settings), self.subsets, self.settings)
+        names = modules or a_classes.modules(self.settings)
+        return Vote.read(simulator, names, self.subsets, self.settings, self.labels)
 
     def named(self, vote: Vote) -> Predictions:
         return Predictions(np.array(self.labels)[vote.winners], vote.scores.max(axis=1))
@@ -252,6 +272,26 @@ class Model:
         if target is not None and threshold > -np.inf:
             found = [each for each in found if each.label == str(target)] or found
         return answer(found, image)
+
+    # Plots. With one class, it need not be named.
+
+    def watch(self, image: ImageSource, cue: object = None) -> "Activity":
+        """Every layer's activity in a search for the cue, at the scale and the place of its best answer."""
+        from neuronet.layers.watching import watch
+
+        return watch(self, image, cue)
+
+    def plot_object_model(self, label: object = None, ax: "Axes | None" = None) -> "Axes":
+        """The features that a class or a cluster evokes in M, as oriented glyphs."""
+        from neuronet.layers.watching import plot_object_model
+
+        return plot_object_model(self, label, ax)
+
+    def plot_learned(self, label: object = None, ax: "Axes | None" = None, *, unit: int | None = None) -> "Axes":
+        """The edges that excite a class subset of A through W, or one `unit` of that subset."""
+        from neuronet.layers.watching import plot_learned
+
+        return plot_learned(self, label, unit, ax)
 
 
 def _distinct(places: np.ndarray) -> np.ndarray:

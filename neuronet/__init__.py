@@ -17,10 +17,13 @@ if TYPE_CHECKING:
     from neuronet.experiments.compare import compare
     from neuronet.experiments.demo import demo
     from neuronet.experiments.methods import converted, load, train_classifier, train_detector
+    from neuronet.experiments.pages import page
     from neuronet.layers.estimators import BoostedNetworkClassifier, NetworkClassifier
+    from neuronet.layers.learning_curve import LearningCurve
     from neuronet.layers.model import Model
     from neuronet.reference.scenes import train_reader
     from neuronet.reference.trees.estimators import BinaryTreesClassifier, TreesClassifier
+    from neuronet.view.probed import plot_layer
     from neuronet.vision.detections import Detection
     from neuronet.vision.scoring import Truth, score
 
@@ -28,6 +31,7 @@ _HOMES = {
     "BinaryTreesClassifier": "reference.trees.estimators",
     "BoostedNetworkClassifier": "layers.estimators",
     "Detection": "vision.detections",
+    "LearningCurve": "layers.learning_curve",
     "Model": "layers.model",
     "NetworkClassifier": "layers.estimators",
     "NeuronetError": "errors",
@@ -43,6 +47,8 @@ _HOMES = {
     "load_truth": "data.truth",
     "make_scene": "data.scenes",
     "make_symbols": "data.symbols",
+    "plot_layer": "view.probed",
+    "page": "experiments.pages",
     "run": "experiments.catalogue",
     "score": "vision.scoring",
     "train_classifier": "experiments.methods",
@@ -54,6 +60,7 @@ __all__ = [
     "BinaryTreesClassifier",
     "BoostedNetworkClassifier",
     "Detection",
+    "LearningCurve",
     "Model",
     "NetworkClassifier",
     "NeuronetError",
@@ -69,6 +76,8 @@ __all__ = [
     "load_truth",
     "make_scene",
     "make_symbols",
+    "page",
+    "plot_layer",
     "run",
     "score",
     "train_classifier",

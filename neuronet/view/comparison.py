@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure, SubFigure
 
 from neuronet.view.detections import plot_detections
-from neuronet.view.scores import colours, plot_precision_recall, plot_roc, short
-from neuronet.view.style import VERMILION, figure
+from neuronet.view.scores import colours, plot_precision_recall, plot_roc
+from neuronet.view.style import VERMILION, figure, short
 from neuronet.vision.detections import Detection
 from neuronet.vision.scoring import Scores
 
@@ -32,7 +32,9 @@ class CountWindow(NamedTuple):
         return self.differs, 0 if self.differs else int(self.maps[1].max())
 
 
-def _plot_counts(part: SubFigure, window: CountWindow) -> None:
+def plot_counts(window: CountWindow, part: Figure | SubFigure | None = None) -> Figure | SubFigure:
+    """The field of S beside the Hough votes, and their difference."""
+    part = figure(13, 3.7) if part is None else part
     (top, left), (rows, columns) = window.corner, window.maps[0].shape
     extent = left - 0.5, left + columns - 0.5, top + rows - 0.5, top - 0.5
     *sides, last = part.subplots(1, 3, sharex=True, sharey=True, subplot_kw={"xlabel": "column"})
@@ -49,6 +51,7 @@ def _plot_counts(part: SubFigure, window: CountWindow) -> None:
     shown = last.imshow(difference, cmap="PuOr", vmin=-reach, vmax=reach, extent=extent, interpolation="nearest")
     last.set_title(f"difference: {np.count_nonzero(difference):,} of {difference.size:,} places", fontsize=10)
     part.colorbar(shown, ax=last, label="network less counting", shrink=0.85, ticks=[-reach, 0, reach])
+    return part
 
 
 def _plot_figures(part: SubFigure, seconds: Mapping[str, float], scores: Mapping[str, Scores]) -> None:
@@ -81,7 +84,7 @@ def plot_comparison(
 
     title = f"The model of {short(window.label)} in {short(file, 60)}, at scale {window.scale:.2f}"
     counts.suptitle(title, fontsize=11, parse_math=False)
-    _plot_counts(counts, window)
+    plot_counts(window, counts)
     for number, (name, some) in enumerate(detections.items(), 1):
         ax = found.add_subplot(rows, min(len(detections), _ACROSS), number)
         plot_detections(image, some[:_BOXES], ax, _CAPTIONS)

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from neuronet.data.files import reading
 from neuronet.data.images import ImageSource, load_image
-from neuronet.view.style import ORANGE, SKY
+from neuronet.view.style import ORANGE, SKY, axes
 from neuronet.vision.detections import Detection
 
 CAPTIONED = 50  # the best ones; the captions of every candidate would hide the picture
@@ -28,12 +28,16 @@ def _best(detections: Sequence[Detection], count: int = CAPTIONED) -> list[Detec
     return sorted(detections, key=lambda each: each.score)[max(len(detections) - count, 0) :]
 
 
-def plot_detections(image: ImageSource, detections: Sequence[Detection], ax: Axes, captioned: int = CAPTIONED) -> Axes:
+def plot_detections(
+    image: ImageSource, detections: Sequence[Detection], ax: Axes | None = None, captioned: int = CAPTIONED
+) -> Axes:
     """Show the image in grey, with the box and anchors of each detection, and the label and score of the best ones."""
-    pixels = load_image(image)
+    pixels, alone, ax = load_image(image), ax is None, axes(ax)
     (rows, columns), small = pixels.shape, Image.fromarray(pixels).reduce(-(-max(pixels.shape) // _PLOTTED_SIDE))
     ax.imshow(np.asarray(small), cmap="gray", vmin=0, vmax=255, extent=(-0.5, columns - 0.5, rows - 0.5, -0.5))
-    ax.set(xticks=[], yticks=[], autoscale_on=False)
+    ax.set(xlabel="column", ylabel="row", autoscale_on=False)
+    if not alone:  # a panel among others
+        ax.set(xticks=[], yticks=[], xlabel="", ylabel="")
     # Boxes count from the corners of pixels, and matplotlib from their centres.
     for each in detections:
         ax.add_patch(Rectangle((each.x - 0.5, each.y - 0.5), each.width, each.height, fill=False, color=ORANGE, lw=1.5))

@@ -13,10 +13,13 @@ from neuronet.vision.detections import Detection
 
 
 def plot_names(
-    image: ImageSource, detections: Sequence[Detection], ax: Axes, right: Sequence[bool] | np.ndarray | None = None
+    image: ImageSource,
+    detections: Sequence[Detection],
+    ax: Axes | None = None,
+    right: Sequence[bool] | np.ndarray | None = None,
 ) -> Axes:
     """The image, with a thin box and the label of every detection. Those that are not `right` are dashed and red."""
-    plot_detections(image, [], ax)
+    ax = plot_detections(image, [], ax)
     for each, good in zip(detections, [True] * len(detections) if right is None else right, strict=True):
         colour, corner = SKY if good else VERMILION, (each.x - 0.5, each.y - 0.5)
         ax.add_patch(

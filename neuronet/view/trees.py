@@ -34,6 +34,6 @@ def plot_panels(panels: Sequence[Any], captions: Sequence[str], title: str, colu
     plot.suptitle(title)
     for number, (panel, caption) in enumerate(zip(panels, captions, strict=True)):
         ax = plot.add_subplot(rows, columns, number + 1)
-        ax.set_title(caption, size=8)
+        ax.set_title(caption, size=8, parse_math=False)
         (_draw_image if isinstance(panel, np.ndarray) else draw_arrangement)(ax, panel)
     return plot

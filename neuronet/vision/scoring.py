@@ -4,13 +4,16 @@ import math
 import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neuronet.errors import DataError, SettingError, require_whole
+from neuronet.errors import DataError, SettingError, require_whole, unknown
 from neuronet.vision.detections import Detection
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 UNNAMED = "object"  # the class of a detector that learned from images without labels
 _BOX_REACH, _BOX_FACTOR = 0.25, 1.67
@@ -128,6 +131,14 @@ class Scores:
 
     def __repr__(self) -> str:
         return f"<Scores on {self.objects} objects: average precision {self.average_precision:.3f}>"
+
+    def plot(self, ax: "Axes | None" = None, *, curve: str = "precision", name: str = "detector") -> "Axes":
+        """The "precision" against recall, or the "roc": recall against false detections."""
+        from neuronet.view.scores import plot_precision_recall, plot_roc
+
+        if curve not in ("precision", "roc"):
+            raise unknown("curve", curve, ("precision", "roc"))
+        return plot_roc({name: self}, ax) if curve == "roc" else plot_precision_recall({name: self}, ax)
 
     def _rates(self, allowed: np.ndarray) -> Rates:
         found, false = (int(each[allowed].max(initial=0)) for each in (self.found, self.false))

@@ -51,7 +51,7 @@ def test_the_command_that_it_suggests_works(shown, capsys):
 
 def test_the_figure_shows_the_search_that_was_made(shown):
     result, _ = shown
-    seen = demo.watch(result.model, result.scene, demo.TARGET, result.detections)
+    seen = result.model.watch(result.scene.image, demo.TARGET)
     np.testing.assert_array_equal(seen.q.sum(axis=0), seen.s_field)
     assert list(seen.gated) in seen.selected.tolist()
     assert (seen.s_field[tuple(seen.selected.T)] >= seen.tau).all()
@@ -81,3 +81,9 @@ def test_an_unwritable_folder_is_refused_before_learning(tmp_path, capsys):
     with pytest.raises(DataError, match="cannot be written"):
         neuronet.demo(tmp_path / "file")
     assert capsys.readouterr().out == ""
+
+
+def test_the_demo_writes_a_small_page(shown):
+    result, text = shown
+    assert str(result.folder / "page.html") in text
+    assert 100_000 < (result.folder / "page.html").stat().st_size < 5_000_000

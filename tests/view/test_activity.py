@@ -6,6 +6,7 @@ import pytest
 
 from neuronet.view.activity import Activity, plot_activity
 from neuronet.vision.detections import Detection
+from neuronet.vision.pairs import features
 
 AWKWARD = r"$\nosuch{$"
 
@@ -19,11 +20,15 @@ def seen():
         detections=[Detection(AWKWARD, 0.9, 4, 6, 8, 8, ())],
         classes=("one", AWKWARD, "three"),
         cue=AWKWARD,
+        pixels=random.integers(256, size=shape, dtype=np.uint8),
+        corner=(0, 0),
+        pair_regions=[np.array([[0, 2], [1, 2]])] * 4,
         e=random.random((8, *shape)) < 0.1,
         c=random.random((32, *shape)) < 0.2,
         f=random.random((264, *shape)) < 0.1,
         a_cued=np.repeat([[False], [True], [False]], 4, axis=1),
-        m=np.array([[k - 2, 2 - k, 60 * k] for k in range(5)]),
+        m=[features()[60 * k].arrangement for k in range(5)],
+        points=np.array([[k - 2, 2 - k] for k in range(5)]),
         regions=[np.array([[0, 2], [1, 2]])] * 4,
         grid=(8, 8),
         q=q,
@@ -35,7 +40,7 @@ def seen():
         u_gated=np.eye(4, dtype=bool)[..., None],
         u_silenced=np.zeros((4, 4, 1), bool),
         w=random.random((4, 4, 264)) < 0.1,
-        votes=np.array([1, 0, 4]),
+        a_released=np.arange(4) < np.array([[1], [0], [4]]),
         named="three",
     )
 
@@ -66,7 +71,9 @@ def test_the_panels_show_the_arrays(seen):
 
 
 def test_a_silent_network_can_be_shown(seen):
-    silent = replace(seen, detections=[], m=seen.m[:0], q=seen.q[:0], selected=seen.selected[:0], f=seen.f & False)
+    silent = replace(
+        seen, detections=[], m=[], points=seen.points[:0], q=seen.q[:0], selected=seen.selected[:0], f=seen.f & False
+    )
     plot = plot_activity(silent)
     plot.savefig(io.BytesIO())
     assert not panels(plot)["Q"].images[0].get_array().any()

@@ -1,7 +1,7 @@
 """The full instantiation of a detection (section 8.2), and its registration to the reference grid (section 8.4)."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -9,6 +9,9 @@ from neuronet.data.images import ImageSource, load_image
 from neuronet.errors import DataError, SettingError, unknown
 from neuronet.vision.detections import Detection
 from neuronet.vision.pyramid import pyramid
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def mapped(maps: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -26,6 +29,14 @@ class Instantiation:
     model_points: np.ndarray  # z_i, on the grid
     points: np.ndarray  # theta_i, in the image
     found: np.ndarray  # False where the point is extrapolated, as a z_i
+
+    def plot(self, image: ImageSource, ax: "Axes | None" = None, *, numbered: bool = False) -> "Axes":
+        """A close-up of the image, with the points that were found and those that were extrapolated."""
+        from neuronet.view.counting import plot_instantiation
+
+        ax = plot_instantiation(image, self, ax, numbered)
+        ax.legend(loc="lower left", fontsize=8)
+        return ax
 
     def into_image(
         self, points: np.ndarray, method: Literal["affine", "spline"] = "affine", smoothing: float = 0.01
