@@ -38,7 +38,8 @@ class Search:
 
     def _primed(self, simulator: Simulator, focus: Place, fields: int) -> dict[str, int]:
         """From M to S. A family has a map for each unit of M, or for each of its locations."""
-        on, layers = simulator.probe("M")[0], {}
+        on = simulator.probe("M")[0]
+        layers: dict[str, int] = {}
         for name in PRIMED:
             if name in self.recorder.stages:
                 maps = np.flatnonzero(on.reshape(simulator.network[name].size, -1).any(axis=1))
@@ -130,7 +131,7 @@ class Search:
             own = int(np.asarray(rest.network["S"].threshold))
             runs.append({"label": "", "steps": start, "sweep": {"own": own}})
 
-        recorded: Json = {"label": view.label, "image": self.recorder.picture(image), "runs": runs}
+        recorded: Json = {"label": view.label, "image": self.recorder.arrays.picture(image), "runs": runs}
         if gates:
             for run in runs:
                 layers = run["steps"][-1]["layers"]

@@ -42,14 +42,18 @@ def chosen_views(model: Any, image: np.ndarray, cues: Sequence[str], most: int) 
         if len(windows) < most and all((level, box) != each[:2] for each in windows):
             windows.append((level, box, (row - box.top, column - box.left)))
 
-    views, ranked = [], places[np.concatenate([kept, np.argsort(-scores, kind="stable")])]
+    views: list[View] = []
+    ranked = places[np.concatenate([kept, np.argsort(-scores, kind="stable")])]
     for level, box, focus in [windows[0], *sorted(windows[1:])]:
         at, ratio = ranked[ranked[:, 0] == level, 1:] - box[:2], shapes[level, 1] / image.shape[1]
         inside = at[((at >= 0) & (at < box[2:])).all(axis=1)].tolist()
         label = f"{ratio:.3g}"
         if box[2:] != tuple(shapes[level]):
             label += f", from x={box.left / ratio:.0f} y={box.top / ratio:.0f}"
-        views.append(View(label, box.of(scan.levels[level]), [(r, c) for r, c in inside] or [focus]))
+        gates = [(r, c) for r, c in inside] or [focus]
+        if not views and len(apart(gates, 4)) < 4:  # something to compare a lone detection with
+            gates += [(box.rows * r // 4, box.columns * c // 4) for r in (1, 3) for c in (1, 3)]
+        views.append(View(label, box.of(scan.levels[level]), gates))
     return views, list(dict.fromkeys(labels[kept].tolist()))
 
 

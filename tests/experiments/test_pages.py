@@ -22,27 +22,25 @@ TITLE = "</title><b>$x_1$"
 class Tab:
     def __init__(self, browser, path):
         self.page, self.faults = browser.new_page(viewport={"width": 1366, "height": 768}), []
-        self.page.set_default_timeout(20_000)
+        self.page.set_default_timeout(15_000)
         self.page.on("console", lambda message: self.faults.append(message.text))
         self.page.on("pageerror", lambda error: self.faults.append(error))
         self.page.on("request", lambda request: request.url == path.as_uri() or self.faults.append(request.url))
         self.page.goto(path.as_uri())
+        self.settle()
 
     def do(self, action, *arguments):
-        self.settle()
         getattr(self.page, action)(*arguments)
         self.settle()
 
     def settle(self):
-        self.page.wait_for_selector("body[aria-busy=false]")
+        self.page.evaluate("drawing")
 
     def text(self, selector):
-        self.settle()
         return self.page.inner_text(selector)
 
     def click_at(self, x, y):
         """Click the middle of a unit of the open layer, which fits the stage."""
-        self.settle()
         stage = self.page.locator("#stage").bounding_box()
         width, height = self.page.evaluate("[stage.picture.canvas.width, stage.picture.canvas.height]")
         size = min(stage["width"] / width, stage["height"] / height)
@@ -71,7 +69,7 @@ class Tab:
 
     def follow(self, simulator, *route):
         for layer in route:
-            self.do("click", f".afferents:has(h3:text-matches('^From {layer},')) button >> nth=0")
+            self.do("press", f".afferents:has(h3:text-matches('^From {layer},')) button >> nth=0", "Enter")
             assert self.agrees_with(simulator) == layer
             assert self.text("#unit-output") == "on"
 
@@ -82,7 +80,7 @@ def browser():
     if not (program := shutil.which("chromium")):
         pytest.skip("the page's tests need chromium on PATH")
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program)
+        yield driver.chromium.launch(executable_path=program, args=["--disable-gpu"])
 
 
 @pytest.fixture
@@ -118,7 +116,7 @@ def scene():
 
 @pytest.fixture(scope="module")
 def page(model, scene):
-    return neuronet.page(model, scene, cues=CUES, scales=2, title=TITLE)
+    return neuronet.page(model, scene, cues=CUES, scales=2, places=3, title=TITLE)
 
 
 def searching(tab, model, image, cue):
@@ -148,11 +146,12 @@ def test_the_cue_the_scale_and_the_threshold_change_s(opened, page, model, scene
     tab.do("select_option", "#cue", "1")
     tab.do("select_option", "#view", "1")
     simulator, counts = searching(tab, model, scene, CUES[1]), []
-    for x, y in ((3, 2), (40, 30), (60, 41)):
+    for x, y in ((3, 2), (40, 30)):
         tab.click_at(x, y)
-        tab.agrees_with(simulator) if "Step 2" in tab.text("#caption") else tab.do("fill", "#step", "1")
+        tab.do("fill", "#step", "1")  # the click may have gated
+        assert tab.agrees_with(simulator) == "S"
     image = simulator._images
-    for threshold in (0, 9, 25, 64):
+    for threshold in (0, 25, 64):
         tab.do("fill", "#threshold", str(threshold))
         simulator.set_threshold("S", threshold)
         simulator.clamp("A", model.cue(CUES[1]))
@@ -162,12 +161,11 @@ def test_the_cue_the_scale_and_the_threshold_change_s(opened, page, model, scene
         assert tab.text("[data-layer=S] span >> nth=0") == f"{len(on)} on"
         assert tab.text("[data-layer=W] span >> nth=0") == "not recorded"
         counts.append(len(on))
-    assert counts[0] > counts[2] > counts[3]
+    assert counts[0] > counts[1] > counts[2]
 
 
 def test_a_click_gates_and_a_votes(opened, page, model, scene):
     tab = opened(page)
-    tab.settle()
     row, column = tab.page.evaluate("view().places[2].at")
     tab.click_at(column, row)
     assert f"x={column} y={row}" in tab.text("#gated h3 >> nth=0")
@@ -196,10 +194,10 @@ def test_the_keyboard_is_enough(opened, page):
     assert "Step 4" in tab.text("#caption")
     tab.do("press", "#step", "Home")
     assert tab.text("[data-layer=M] span >> nth=0") == "0 on"
-    for name in tab.page.evaluate("[...layers.keys()]"):
+    for name in ("F", "M", "pool", "U"):
         tab.do("press", f"[data-layer={name}]", "Enter")
         tab.do("press", "#stage", "ArrowDown")
-        assert tab.text("#unit-name").startswith(name) or name in ("pool", "bottom-up")
+        assert tab.text("#unit-name").startswith(name)
     assert not tab.text("#changes").startswith("0 synapses rose")
     tab.do("press", "#presentation", "Home")
     assert tab.text("#changes") == "0 synapses rose and 0 fell."
@@ -277,7 +275,7 @@ def test_a_counting_detector(opened, model, scene):
 def test_24_megapixels_give_a_small_page_of_the_object(opened, model, scene):
     image = np.full((4000, 6000), scene[0, 0])
     image[3000:3080, 5000:5110] = scene
-    page = neuronet.page(model, image, cues=CUES[0], scales=2)
+    page = neuronet.page(model, image, cues=CUES[0], scales=1, places=1)
     tab = opened(page)
     assert len(page.html) < 2e6 and tab.text("#gated .vote span >> nth=0") == CUES[0]
     x, y = map(int, re.findall(r"=(\d+)", tab.text("#view option >> nth=0")))

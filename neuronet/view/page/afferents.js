@@ -33,9 +33,10 @@ async function afferents(link, unit) {
   await Promise.all([unpack(record.on), unpack(link.codes)]);
   const size = layers.get(link.pre).size, codes = arrays.get(link.codes), found = [];
   const places = read.places ?? placesIn(record.box);
+  const codeAt = (start) => (codes[start >> 3] >> (start & 7)) & (2 ** link.bits - 1);
   let whole = read.places !== null || record.whole;
   for (const index of read.maps) {
-    const efficacy = codes ? link.efficacies[codes[slot * size + index]] : link.efficacy;
+    const efficacy = codes ? link.efficacies[codeAt((slot * size + index) * link.bits)] : link.efficacy;
     if (efficacy === null) continue;
     if (slotOf(record, index) === undefined) {
       whole &&= record.whole;

@@ -27,6 +27,8 @@ class Arrays:
         """The number by which the script asks for these booleans or whole numbers."""
         if values.dtype == bool:
             kind, data = "bits", np.packbits(values, axis=None, bitorder="little").tobytes()
+        elif values.dtype == np.uint8:
+            kind, data = "uint8", values.tobytes()
         else:
             low, high = values.min(initial=0), values.max(initial=0)
             kind = next((each for each in _WHOLE if np.iinfo(each).min <= low <= high <= np.iinfo(each).max), "float64")
@@ -36,6 +38,9 @@ class Arrays:
             self._numbers[key] = len(self._packing)
             self._packing.append((kind, self._pool.submit(_packed, data)))
         return self._numbers[key]
+
+    def picture(self, image: np.ndarray) -> dict[str, int]:
+        return {"pixels": self.add(image), "rows": image.shape[0], "columns": image.shape[1]}
 
     def finished(self) -> list[Any]:
         self._pool.shutdown()

@@ -40,7 +40,7 @@ const numbered = (items) => items.map((item, k) => [k, item.label]);
 
 function showControls(record) {
   offer("cue", numbered(view().runs), state.cue);
-  offer("view", recording.views.length > 1 ? numbered(recording.views) : [], state.view);
+  offer("view", numbered(recording.views), state.view);
   offer("gate", numbered(view().places ?? []), state.gate);
   const layer = layers.get(state.layer), { sweep } = run(), several = record && !isModule(record) && layer.size > 1;
   const maps = several ? record.maps ?? Array.from({ length: layer.size }, (_, k) => k) : [];
@@ -75,7 +75,7 @@ async function redraw(changes) {
   if ("unit" in changes) reveal();
   drawStage();
   await Promise.all([showUnit(), showOverview(), recording.training.length && "lesson" in changes && showTraining()]);
-  if (view().places) await Promise.all([showWindow("gated", state.gate), showWindow("ungated", 0)]);
+  if (view().places && "gate" in changes) await Promise.all([showWindow("gated", state.gate), showWindow("ungated", 0)]);
 }
 
 function start() {

@@ -123,9 +123,6 @@ class Recorder:
                 return np.flatnonzero(simulator.probe(link.pre)[0])
         return np.arange(stage.layer.size)
 
-    def picture(self, image: np.ndarray) -> Json:
-        return {"pixels": self.arrays.add(image), "rows": image.shape[0], "columns": image.shape[1]}
-
     def page(
         self,
         title: str,

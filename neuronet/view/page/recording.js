@@ -15,7 +15,7 @@ async function unpack(number) {
   const [kind, text] = recording.arrays[number];
   const letters = atob(text), bytes = new Uint8Array(letters.length);
   for (let k = 0; k < bytes.length; k++) bytes[k] = letters.charCodeAt(k);
-  const reader = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const reader = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
   arrays.set(number, new TYPES[kind](await new Response(reader).arrayBuffer()));
 }
 

@@ -37,7 +37,7 @@ def simulator_page(
     if steps is None:
         steps = sum(projection.delayed for *_, projection in network.graph.edges(data="projection"))
     require_whole("steps", steps, 0, 1000)
-    view: Json = {"label": "The image"}
+    view: Json = {"label": ""}
     notes = [f"Of each layer, at most {OUTPUTS:,} units are recorded at a step, and of a run of trials the first."]
     recorder = Recorder(run)
     if image is not None:
@@ -46,7 +46,7 @@ def simulator_page(
         if (box.rows, box.columns) != pixels.shape:
             notes.append(f"Only the central {box.columns}x{box.rows} pixels were shown; choose others with region.")
         run.show(box.of(pixels))
-        view["image"] = recorder.picture(box.of(pixels))
+        view["image"] = recorder.arrays.picture(box.of(pixels))
     elif any(network[name].retinotopic for name in network.graph):
         raise SettingError("this network has maps, so its page needs an image")
     frames = []

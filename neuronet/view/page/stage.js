@@ -20,6 +20,11 @@ function drawStage() {
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.imageSmoothingEnabled = false;
   pen.drawImage(source, left, top, source.width * size, source.height * size);
+  if (size >= 14) {
+    pen.fillStyle = "#80808060"; // lines between the units, once there is room for them
+    for (let x = 1; x < source.width; x++) pen.fillRect(left + x * size, top, 1, source.height * size);
+    for (let y = 1; y < source.height; y++) pen.fillRect(left, top + y * size, source.width * size, 1);
+  }
   const outline = (x, y, radius, colour, round) => {
     const [cx, cy] = [left + (x + 0.5) * size, top + (y + 0.5) * size];
     pen.beginPath();
@@ -111,6 +116,7 @@ stage.canvas.onkeydown = (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const { width, height } = stage.picture.canvas, [x, y] = cursor() ?? [width >> 1, height >> 1];
   const move = (dx, dy) => {
+    if (!cursor()) return choose(x, y) || choose(x + 1, y + 1) || choose(0, 0); // the middle may be a gap
     let far = event.shiftKey ? 10 : 1;
     while (!choose(x + dx * far, y + dy * far) && far < Math.max(width, height)) far++; // across the gaps between blocks
   };

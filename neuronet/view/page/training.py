@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from neuronet.engine import Simulator
-from neuronet.errors import require_whole
+from neuronet.errors import DataError, require_whole
 from neuronet.view.page.arrays import Arrays
 
 
@@ -31,21 +31,22 @@ class Training:
 
     def note(self, caption: str = "", image: np.ndarray | None = None) -> None:
         """Keep the present states, with the uint8 `image` that was shown."""
+        if image is not None and (np.ndim(image) != 2 or np.asarray(image).dtype != np.uint8):
+            raise DataError("note takes a uint8 image of (rows, columns); neuronet.load_image converts any other form")
         states = self._synapses.read(*self._block).ravel().astype(np.int16) - 1
         self._moments.append((str(caption), None if image is None else np.array(image), states))
 
     def exported(self, arrays: Arrays) -> dict[str, Any]:
         moments, last = [], self._moments[0][2]
         for caption, image, states in self._moments:
+            shown = None if image is None else arrays.picture(image)
             moments.append(
                 {
                     "caption": caption,
                     "states": arrays.add(states + 1),
                     "rose": int((states > last).sum()),
                     "fell": int((states < last).sum()),
-                    "image": None
-                    if image is None
-                    else {"pixels": arrays.add(image), "rows": image.shape[0], "columns": image.shape[1]},
+                    "image": shown,
                 }
             )
             last = states

@@ -23,10 +23,15 @@ def exported(simulator: Simulator, link: Link, scale: int, wanted: Sequence[int]
         # States of equal efficacy share a code, which compresses better. Code 0 is no synapse.
         values, codes = np.unique(link.table[1:], return_inverse=True)
         stored = simulator.store[link.pre, link.post].read(units, np.arange(pre.size))
+        coded, bits = np.append(0, codes + 1).astype(np.uint8)[stored].ravel(), 2 if len(values) < 4 else 8
+        if bits == 2:
+            fours = np.pad(coded, (0, -len(coded) % 4))
+            coded = fours[::4] | fours[1::4] << 2 | fours[2::4] << 4 | fours[3::4] << 6
         return common | {
             "kind": "random",
+            "bits": bits,
             "units": None if len(units) == post.size else units.tolist(),
-            "codes": arrays.add(np.append(0, codes + 1).astype(np.uint8)[stored]),
+            "codes": arrays.add(coded),
             "efficacies": [None, *(values / scale).tolist()],
         }
     common["efficacy"] = link.weight / scale
