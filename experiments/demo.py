@@ -28,7 +28,7 @@ TARGET = "beta"
 EXAMPLES = 32
 CLUTTER = 25
 # A short training, since the demo should take seconds.
-TRAINING = {"passes": 16, "rounds": 0, "model_examples": 64}
+TRAINING = {"passes": 16, "rounds": 0, "model_examples": 64, "clusters": 0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +92,7 @@ def demo(out: FilePath = "neuronet-demo") -> Demo:
     with atomic(scene_file) as file:
         Image.fromarray(scene.image).save(file, "png")
     model.save(model_file)
-    page(model, scene.image, cues=IN_SCENE, scales=3, examples=examples, title="Finding symbols").save(page_file)
+    page(model, scene.image, cues=IN_SCENE, scales=2, examples=examples, title="Finding symbols").save(page_file)
     say(f"To choose cues, gate places and ask why a unit fired, open {page_file} in a browser.")
     again = shlex.join(["neuronet", "detect", str(model_file), str(scene_file), "--target", IN_SCENE[-1]])
     say(f"Every layer's activity is in {figure_file}. Now ask for another symbol:", f"  {again}")

@@ -92,7 +92,7 @@ class Circuit:
         if operation != AND_NOT:
             wires = sorted(wires, key=lambda wire: wire[1:] != (0, 0))
         _, down, right = wires[0]
-        gate = operation, tuple((register, dy - down, dx - right) for register, dy, dx in wires)
+        gate = operation, tuple([(register, dy - down, dx - right) for register, dy, dx in wires])
         if gate not in self._known:
             register = self._known[gate] = self.registers
             self.registers += 1

@@ -147,7 +147,13 @@ class MapRunner:
                 digits, at = values, 0
                 values = np.zeros((len(digits), len(program.sums), *digits.shape[2:]), np.int64)
                 for k, (count, step, base) in enumerate(program.sums):
-                    values[:, k] = base + sum(digits[:, at + place] * (step << place) for place in range(count))
+                    total = np.zeros(digits[:, 0].shape if count else (), np.min_scalar_type((1 << count) - 1))
+                    for place in reversed(range(count)):  # in narrow numbers, which is several times as fast
+                        total += total
+                        total += digits[:, at + place]
+                    values[:, k] = total
+                    values[:, k] *= step
+                    values[:, k] += base
                     at += count
             take(canvas.patch, part, values)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,14 @@ class Tape:
 
 
 def _union(a: Reach, b: Reach) -> Reach:
-    return min(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), max(a[3], b[3])
+    # Several times as fast as min and max, and this runs for every wire.
+    (top, bottom, left, right), (above, below, near, far) = a, b
+    return (
+        top if top < above else above,
+        bottom if bottom > below else below,
+        left if left < near else near,
+        right if right > far else far,
+    )
 
 
 def _in_order(circuit: Circuit, outputs: Sequence[int]) -> list[int]:
@@ -55,9 +63,9 @@ def record(circuit: Circuit, wires: Sequence[Wire], sideways: int = 0) -> Tape:
         top, bottom, left, far = reach[register]
         for operand, down_by, right_by in circuit.gates[register][1]:
             needed = (top + down_by, bottom + down_by, left + right_by, far + right_by)
-            reach[operand] = _union(reach.get(operand, needed), needed)
-            whole = _union(whole, needed)
+            reach[operand] = _union(reach[operand], needed) if operand in reach else needed
             last_reader.setdefault(operand, register)
+    whole = reduce(_union, set(reach.values()), whole)
 
     sources = [register for register in range(circuit.registers) if register not in circuit.gates]
     buffer = {register: index for index, register in enumerate(sources)}
