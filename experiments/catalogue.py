@@ -15,36 +15,12 @@ from typing import TYPE_CHECKING, Any
 
 from neuronet.data.files import FilePath, atomic, check_writable
 from neuronet.errors import unknown
+from neuronet.experiments.contents import EXPERIMENTS
 from neuronet.settings import changed
 from neuronet.tabular import Table, Tabular
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-# name: (what it shows, where the book has it)
-EXPERIMENTS = {
-    "object-model": ("The object models that A -> M learns, and their recall", "figure 11.4"),
-    "pq-scatter": ("How often each unit of W is on in a class and outside it", "figure 11.6"),
-    "field-histograms": ("Fields in A under plain and field-dependent learning", "figure 11.8"),
-    "synapse-theory": ("Which synapses end up enabled, by theory and in the simulation", "equations 11.5, 11.7, 11.9"),
-    "classification-rates": ("Rates on digits and on 293 symbols, with and without boosting", "section 11.4"),
-    "digit-scenes": ("Primed detection and off-centre recognition of digits in scenes", "figures 11.9 and 11.10"),
-    "candidate-density": ("Thresholds and false positives by the complexity of the features", "table 8.1"),
-    "hough-stages": ("The count map of the face model as its features vote", "figure 8.3"),
-    "script-e": ("A script E, learned from one prototype, among other symbols", "figures 8.10 and 8.11"),
-    "object-views": ("A 3D object, learned from one view, at other angles", "figures 8.13 and 8.14"),
-    "brain-slices": ("Instantiations of a model with 100 features in MRI slices", "figures 8.15 and 8.16"),
-    "tree-digits": ("Randomized and boosted trees on digits, by protocol", "tables 9.1 to 9.5, figures 9.8 and 9.9"),
-    "tree-symbols": ("Trees on 293 symbols, and the arrangements they find", "tables 9.6 to 9.8, figures 9.5 to 9.7"),
-    "tree-clutter": ("Absolute and relational trees on symbols with clutter", "table 9.9, figure 9.10"),
-    "tree-margins": ("Test error predicted from the margin and the conditional covariance", "figure 9.11"),
-    "trees-and-network": ("Trees and the network on the same features, by training set size", "chapters 9 and 11"),
-    "faces-and-cars": ("The network, the counting detector and OpenCV on real photographs", "section 8.5"),
-    "grey-objects": ("Three grey-level objects, found by one model and named, in clutter", "figures 10.1 to 10.9"),
-    "symbol-scenes": ("Scenes of 62 symbols by trees and by the network, and coverage", "figures 10.10 and 10.11"),
-    "part-detector": ("A half-size 0 as a detector of parts of USPS digits", "section 10.2"),
-    "cheque-amounts": ("Handwritten amounts, read without segmenting them", "figure 10.12 and section 10.4"),
-}
 
 
 @dataclass(repr=False)

@@ -11,6 +11,20 @@ from typer import Argument, Option
 import neuronet
 from neuronet.errors import NeuronetError, SettingError
 from neuronet.experiments import cli_output as output
+from neuronet.experiments.cli_experiments import add_commands
+from neuronet.experiments.cli_options import (
+    Changes,
+    Data,
+    Folder,
+    Images,
+    Json,
+    ModelIn,
+    ModelOut,
+    Preset,
+    Seed,
+    Target,
+    changes_of,
+)
 
 # No rich markup: it would take longer to import than all the rest, and read brackets in a file name as a style.
 app = typer.Typer(
@@ -24,28 +38,6 @@ app = typer.Typer(
 train = typer.Typer(help="Learn a classifier, a detector or a reader, and save it.", no_args_is_help=True)
 app.add_typer(train, name="train")
 
-_FORMS = "Image files, a folder of images or of class folders, an .npz file, IDX files, or mnist, usps or symbols."
-Data = Annotated[list[str], Argument(metavar="DATA", help=_FORMS)]
-ModelIn = Annotated[str, Argument(metavar="MODEL", help="A model file, or the name of one that ships: faces.")]
-ModelOut = Annotated[str, Option("--out", "-o", metavar="MODEL", help="The model file to write.")]
-Images = Annotated[list[str], Argument(metavar="IMAGE", help="Image files, folders, or any other DATA.")]
-Target = Annotated[str | None, Option(metavar="CLASS", help="Evoke only this class, not each in turn.")]
-Preset = Annotated[str, Option(metavar="NAME", help="book or tuned.")]
-Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")]
-Seed = Annotated[int, Option(metavar="N", help="Fixes every random choice.")]
-Folder = Annotated[str, Option(metavar="DIR", help="Where to save the results.")]
-Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
-
-
-def _changes(texts: list[str] | None, options: Sequence[str]) -> dict[str, Any]:
-    from neuronet.settings import assignments
-
-    changes = assignments(texts or [])
-    for name in options:
-        if name in changes:
-            raise SettingError(f"{name} is not a setting of this command; use --{name}")
-    return changes
-
 
 def _train(
     job: str, data: list[str], out: str, method: str, preset: str, texts: list[str] | None, seed: int, **more: Any
@@ -53,7 +45,7 @@ def _train(
     from neuronet.experiments.cli_files import check_model_path
     from neuronet.experiments.methods import check_settings
 
-    changes = _changes(texts, ["method", "out", "preset", "seed", *more])
+    changes = changes_of(texts, ["method", "out", "preset", "seed", *more])
     check_settings(method, preset, job, changes)  # refuses `data` and `labels`, which would pass for arguments below
     check_model_path(out, [*data, *(more.get("background") or [])])
     model = getattr(neuronet, f"train_{job}")(data, method=method, preset=preset, seed=seed, **more, **changes)
@@ -65,7 +57,7 @@ def _train(
 def classifier(
     data: Data,
     out: ModelOut,
-    method: Annotated[str, Option(metavar="NAME", help="network or trees.")] = "network",
+    method: Annotated[str, Option(metavar="NAME", help="network, trees, hmax or fragments.")] = "network",
     preset: Preset = "tuned",
     changes: Changes = None,
     seed: Seed = 0,
@@ -78,7 +70,7 @@ def classifier(
 def detector(
     data: Data,
     out: ModelOut,
-    method: Annotated[str, Option(metavar="NAME", help="network or counting.")] = "network",
+    method: Annotated[str, Option(metavar="NAME", help="network, counting or fragments.")] = "network",
     background: Annotated[
         list[str] | None, Option(metavar="DATA", help="Images that hold none of the objects. May be repeated.")
     ] = None,
@@ -109,7 +101,7 @@ def reader(
     from neuronet.reference.scenes import Reading
     from neuronet.settings import changed
 
-    settings = _changes(changes, ["out", "seed", "truth"])
+    settings = changes_of(changes, ["out", "seed", "truth"])
     changed(Reading(), settings)  # refuses `data`, which would pass for an argument below
     check_model_path(out, [*data, truth])
     model = neuronet.train_reader(data, truth, seed=seed, **settings)
@@ -248,24 +240,7 @@ def view(
     output.tell(f"Saved the page as {out}; open it in a browser")
 
 
-@app.command("list")
-def list_experiments(as_json: Json = False) -> None:
-    """List the experiments."""
-    output.experiments(neuronet.list_experiments(), as_json)
-
-
-@app.command()
-def run(
-    experiment: Annotated[str, Argument(metavar="EXPERIMENT", help="A name from `neuronet list`.")],
-    changes: Changes = None,
-    quick: Annotated[bool, Option("--quick", help="A small version that takes seconds.")] = False,
-    out: Folder = "runs",
-    as_json: Json = False,
-) -> None:
-    """Run an experiment, and save its figures and plots."""
-    report = neuronet.run(experiment, quick=quick, out=out, **_changes(changes, ["out", "quick"]))
-    output.tell(f"Saved the figures and plots in {report.folder}")
-    output.report(report, as_json)
+add_commands(app)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -23,9 +23,12 @@ _STORAGE = {
     "trees": "neuronet.reference.trees.storage",
     "scenes": "neuronet.reference.scenes.storage",
     "reader": "neuronet.reference.scenes.storage",
+    "hmax": "neuronet.reference.hmax.storage",
+    "fragments": "neuronet.reference.fragments.storage",
 }
 METHODS = ("network", "counting")  # the detectors that can run each other's object models
-CLASSIFIERS = ("network", "trees")
+DETECTORS = (*METHODS, "fragments")
+CLASSIFIERS = ("network", "trees", "hmax", "fragments")
 SHIPPED = Path(neuronet.__file__).with_name("shipped")
 
 
@@ -41,8 +44,12 @@ class Detector(Protocol):
 def check_method(method: str, job: str = "detector") -> None:
     if job == "classifier" and method == "counting":
         raise SettingError("the method counting makes only detectors; use `train detector`, or --method network")
-    if method not in (known := CLASSIFIERS if job == "classifier" else METHODS):
+    if method not in (known := CLASSIFIERS if job == "classifier" else DETECTORS):
         raise unknown("method", method, known)
+
+
+def _reference(method: str) -> Any:
+    return import_module(f"neuronet.reference.{method}")
 
 
 def load(model: FilePath) -> Any:
@@ -73,10 +80,8 @@ def check_settings(method: str, preset: str, job: str, changes: Mapping[str, obj
         from neuronet.layers import presets
 
         presets.preset(preset, job, changes)
-    elif method == "trees":
-        from neuronet.reference import trees
-
-        trees.preset(preset, changes)
+    elif method != "counting":
+        _reference(method).preset(preset, changes)
     else:
         from neuronet.reference import counting, scenes
 
@@ -104,19 +109,18 @@ def train_classifier(
     labels
         One for each image in memory.
     method
-        "network" gives a `Model` (chapter 11), and "trees" a `TreeModel` (chapter 9).
+        "network" gives a `Model` (chapter 11), "trees" a `TreeModel` (chapter 9), "hmax" an `HmaxModel`, and
+        "fragments" a `FragmentModel`.
     record
         A `LearningCurve`, to be measured while the network learns.
     **changes
         Settings that differ from the preset's. Each method has its own, and a misspelt one is an error.
     """
     check_method(method, "classifier")
-    if method == "trees":
-        from neuronet.reference.trees import train_trees
-
+    if method != "network":
         if record is not None:
-            raise SettingError("record follows a network as it learns; the method trees has none")
-        return train_trees(data, labels, preset=preset, seed=seed, **changes)
+            raise SettingError(f"record follows a network as it learns; the method {method} has none")
+        return getattr(_reference(method), f"train_{method}")(data, labels, preset=preset, seed=seed, **changes)
     from neuronet.layers.learning import train_classifier as train_network
 
     return train_network(data, labels, preset=preset, seed=seed, record=record, **changes)
@@ -142,13 +146,17 @@ def train_detector(
         One for each image in memory. Images with no labels are of the class "object".
     method
         "network" gives a `Model` (chapter 11). "counting" gives a `CountingDetector` (chapter 8) for one class, and a
-        `SceneDetector` (chapter 10) for several.
+        `SceneDetector` (chapter 10) for several. "fragments" gives a `FragmentModel` that scans scenes.
     background
         Images that hold none of the objects. The default is made from the examples, in pieces or turned over.
     **changes
         Settings that differ from the preset's. Each method has its own, and a misspelt one is an error.
     """
     check_method(method)
+    if method == "fragments":
+        from neuronet.reference.fragments import train_fragment_detector
+
+        return train_fragment_detector(data, labels, background=background, preset=preset, seed=seed, **changes)
     if method == "counting":
         from neuronet.reference import counting, scenes
 
@@ -175,7 +183,8 @@ def converted(model: Any, method: str, target: object = None) -> Any:
     Only the object models cross over, so the other side has no classifier: it scores by the features that it finds.
     With a `target`, the network lends the model of that class alone, even if it otherwise evokes clusters.
     """
-    check_method(method)
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
     if not hasattr(model, "scan"):
         kind = "reader" if hasattr(model, "read") else "classifier"
         raise SettingError(f"this model is a {kind}, with no object models; make one with `train detector`")

@@ -18,9 +18,13 @@ if TYPE_CHECKING:
     from neuronet.experiments.demo import demo
     from neuronet.experiments.methods import converted, load, train_classifier, train_detector
     from neuronet.experiments.pages import page
+    from neuronet.experiments.refinement import refine
+    from neuronet.experiments.sweeps import sweep
     from neuronet.layers.estimators import BoostedNetworkClassifier, NetworkClassifier
     from neuronet.layers.learning_curve import LearningCurve
     from neuronet.layers.model import Model
+    from neuronet.reference.fragments.estimators import FragmentsClassifier
+    from neuronet.reference.hmax.estimators import HmaxClassifier, PixelSVMClassifier
     from neuronet.reference.scenes import train_reader
     from neuronet.reference.trees.estimators import BinaryTreesClassifier, TreesClassifier
     from neuronet.view.probed import plot_layer
@@ -31,10 +35,13 @@ _HOMES = {
     "BinaryTreesClassifier": "reference.trees.estimators",
     "BoostedNetworkClassifier": "layers.estimators",
     "Detection": "vision.detections",
+    "FragmentsClassifier": "reference.fragments.estimators",
+    "HmaxClassifier": "reference.hmax.estimators",
     "LearningCurve": "layers.learning_curve",
     "Model": "layers.model",
     "NetworkClassifier": "layers.estimators",
     "NeuronetError": "errors",
+    "PixelSVMClassifier": "reference.hmax.estimators",
     "TreesClassifier": "reference.trees.estimators",
     "Truth": "vision.scoring",
     "compare": "experiments.compare",
@@ -47,10 +54,12 @@ _HOMES = {
     "load_truth": "data.truth",
     "make_scene": "data.scenes",
     "make_symbols": "data.symbols",
-    "plot_layer": "view.probed",
     "page": "experiments.pages",
+    "plot_layer": "view.probed",
+    "refine": "experiments.refinement",
     "run": "experiments.catalogue",
     "score": "vision.scoring",
+    "sweep": "experiments.sweeps",
     "train_classifier": "experiments.methods",
     "train_detector": "experiments.methods",
     "train_reader": "reference.scenes",
@@ -60,10 +69,13 @@ __all__ = [
     "BinaryTreesClassifier",
     "BoostedNetworkClassifier",
     "Detection",
+    "FragmentsClassifier",
+    "HmaxClassifier",
     "LearningCurve",
     "Model",
     "NetworkClassifier",
     "NeuronetError",
+    "PixelSVMClassifier",
     "TreesClassifier",
     "Truth",
     "compare",
@@ -78,8 +90,10 @@ __all__ = [
     "make_symbols",
     "page",
     "plot_layer",
+    "refine",
     "run",
     "score",
+    "sweep",
     "train_classifier",
     "train_detector",
     "train_reader",

@@ -12,7 +12,7 @@ from neuronet.data.archive import read_arrays
 from neuronet.data.files import FilePath, atomic, reading
 from neuronet.errors import DataError
 
-FORMAT = 2  # adds methods and settings to format 1, whose files are read as they are
+FORMAT = 3  # each format adds methods and settings to the last, whose files are read as they are
 INDEX = "neuronet.json"
 MAX_INDEX_BYTES = 64 << 20
 
@@ -47,7 +47,7 @@ def read_model(path: FilePath) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
             match index:
                 case {"format": int(version)} if version > FORMAT:
                     raise DataError(f"{path}: model format {version} is newer than {FORMAT}; upgrade neuronet")
-                case {"format": 1 | 2, "header": dict(header), "arrays": list(names)}:
+                case {"format": 1 | 2 | 3, "header": dict(header), "arrays": list(names)}:
                     return header, read_arrays(path, archive, names)
             raise DataError(f"{path}: the header of the model is damaged")
 

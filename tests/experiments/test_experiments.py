@@ -26,7 +26,7 @@ def values(report, prefix):
     return {name.removeprefix(f"{prefix}-"): each["value"] for name, each in named if name.startswith(f"{prefix}-")}
 
 
-@pytest.mark.parametrize("name", [name for name, (_, source) in EXPERIMENTS.items() if " 11." in source])
+@pytest.mark.parametrize("name", list(EXPERIMENTS)[:6])  # the chapter's own
 def test_figures_and_plots_are_saved_for_book_and_then_tuned(quick, name):
     report = quick(name)
     saved = json.loads((report.folder / "figures.json").read_text())
