@@ -36,7 +36,7 @@ EXPERIMENTS = {
     "curve-tracking": ("A vessel or a road, tracked by active testing", "section 12.4"),
     "graph-landmarks": ("Landmarks by dynamic programming on a decomposable graph", "section 12.5"),
     "deformable-recovery": (
-        "The error that each deformable model leaves of a known deformation",
+        "What each model leaves of a known deformation",
         "sections 12.4 and 12.5",
     ),
     "fit-and-decide": ("False detections rejected, and the top five decided, by a fit", "sections 8.4, 9.4 and 10.1"),
