@@ -1,6 +1,6 @@
 """What the experiments share: their settings, their data, and counting how often units are on."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -9,7 +9,7 @@ from neuronet.compiled import spans
 from neuronet.data.datasets import Dataset, load_data
 from neuronet.data.record import numbered
 from neuronet.data.symbols import NAMES, make_symbols
-from neuronet.errors import SettingError, require_whole
+from neuronet.errors import SettingError
 from neuronet.layers import presets
 from neuronet.layers.a_classes import all_units, units_per_class
 from neuronet.layers.detector_learning import learn_object_models
@@ -17,7 +17,7 @@ from neuronet.layers.learning import framed, passes_over, randomness, train_clas
 from neuronet.layers.model import Model
 from neuronet.layers.plain_windows import PlainWindows
 from neuronet.progress import progress
-from neuronet.settings import assignments
+from neuronet.settings import assignments, require_counts
 from neuronet.vision.warp import Jitter
 
 QUICK = {"data": "symbols", "classes": 8, "units": 12, "passes": 4}
@@ -41,9 +41,7 @@ class Settings:
     network: str = ""  # KEY=VALUE changes to the network's settings, separated by spaces or commas
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            if isinstance(value := getattr(self, field.name), int):
-                require_whole(field.name, value, {"seed": 0, "clutter": 0, "classes": 2}.get(field.name, 1))
+        require_counts(self, clutter=0, classes=2)
         for preset in self.presets:  # a mistake is refused before any work is done
             presets.preset(preset, changes=self.asked)
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,10 @@ import numpy as np
 from neuronet.data.collections import collection
 from neuronet.data.datasets import Data, Dataset, load_data
 from neuronet.data.scenes import Scene
-from neuronet.errors import DataError, require_whole
+from neuronet.errors import DataError
 from neuronet.experiments.common import words
 from neuronet.reference.counting import CountingDetector, preset, train_counting_detector
-from neuronet.settings import assignments
+from neuronet.settings import assignments, require_counts
 from neuronet.vision.scoring import Truth
 
 
@@ -24,9 +24,7 @@ class Settings:
     counting: str = ""  # KEY=VALUE changes to the detector's settings, separated by spaces or commas
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            if isinstance(value := getattr(self, field.name), int):
-                require_whole(field.name, value, 0 if field.name in ("seed", "clutter") else 1)
+        require_counts(self, clutter=0)
         preset("book", self.asked)  # a mistake is refused before any work is done
 
     @property

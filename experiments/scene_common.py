@@ -1,20 +1,19 @@
 """What the experiments on scene analysis share: their settings, and scoring a detector on scenes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from neuronet.data.scenes import Scene
-from neuronet.errors import require_whole
 from neuronet.experiments.catalogue import Report
 from neuronet.experiments.common import words
 from neuronet.experiments.compare_trials import Trial
 from neuronet.experiments.methods import Detector
 from neuronet.progress import progress
 from neuronet.reference import scenes
-from neuronet.settings import assignments
+from neuronet.settings import assignments, require_counts
 from neuronet.vision.scoring import Truth
 
 
@@ -24,9 +23,7 @@ class Settings:
     trees: str = ""  # KEY=VALUE changes to the algorithm's settings, separated by spaces or commas
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            if isinstance(value := getattr(self, field.name), int):
-                require_whole(field.name, value, 0 if field.name in ("seed", "clutter") else 1)
+        require_counts(self, clutter=0)
         self.check()
 
     def check(self) -> None:

@@ -8,7 +8,7 @@ from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
-from neuronet.errors import SettingError, unknown
+from neuronet.errors import SettingError, require_whole, unknown
 
 Settings = TypeVar("Settings", bound=Any)
 
@@ -40,6 +40,13 @@ def require_within(settings: Any, limits: Mapping[str, tuple[float, float]]) -> 
         if (value := vars(settings).get(name)) is not None and not low <= value <= high:
             wanted = f"at least {low}" if high == inf else f"from {low} to {high}"
             raise SettingError(f"{name} must be {wanted}, not {value!r}")
+
+
+def require_counts(settings: Any, **least: int) -> None:
+    """Refuse a whole-number field below its `least` value. That is 0 for `seed`, and 1 for a field not named."""
+    for name, value in vars(settings).items():
+        if isinstance(value, int) and not isinstance(value, bool):
+            require_whole(name, value, ({"seed": 0} | least).get(name, 1))
 
 
 def _typed(name: str, value: Any, kind: Any) -> Any:

@@ -1,11 +1,18 @@
-"""Tables that print as text and show as HTML in a notebook. Names in them stay text in both."""
+"""Tables that print as text, show as HTML in a notebook, or are saved as CSV. Names in them stay text in each."""
 
-from collections.abc import Sequence
+import codecs
+import csv
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import chain
 from numbers import Integral, Real
+from typing import BinaryIO
 
 MOST_ROWS = 12  # of a table that would otherwise grow with the data
+# What a spreadsheet would work out, unless it is only a signed number.
+_FORMULA = re.compile(r"(?![+-][0-9.]+([eE][+-]?[0-9]+)?\Z)(\s*[=+@-]|[\t\r\n])")
 
 
 def printable(text: str) -> str:
@@ -28,6 +35,13 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 def left_out(count: int) -> str:
     """The note under a table that shows the first `MOST_ROWS` of `count` rows."""
     return f"and {count - MOST_ROWS:,} more" if count > MOST_ROWS else ""
+
+
+def write_csv(file: BinaryIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """UTF-8, with numbers in full and None as an empty cell. Text like a formula gets an apostrophe before it."""
+    writer = csv.writer(codecs.getwriter("utf-8")(file, "backslashreplace"))
+    for row in chain([header], rows):
+        writer.writerow(f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value for value in row)
 
 
 @dataclass(frozen=True)
