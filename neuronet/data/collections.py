@@ -56,6 +56,15 @@ SOURCES = {
 }
 _FACE_FOLDERS = {"test": ("test", "test-low"), "rotated": ("rotated",)}
 _CAR_SIZE = 100, 40  # width, height
+# The pictures of Chikkerur and Wolf's memo: the collection of each kind, and its files there.
+_PICTURES = {
+    "weizmann-faces": ("weizmann", "faces_east/*.pgm"),
+    "cows": ("weizmann", "cows/*.pgm"),
+    "leaves": ("caltech", "leaves/*.jpg"),
+    "faces": ("caltech", "faces/*.jpg"),
+    "motorbikes": ("caltech", "motorbikes_side/*.jpg"),
+    "background": ("caltech", "background/*.jpg"),
+}
 
 
 def collection(name: str) -> Path:
@@ -75,6 +84,14 @@ def _files(folder: Path, pattern: str) -> list[Path]:
     if not (paths := sorted(folder.glob(pattern), key=lambda path: (len(path.name), path.name))):
         raise DataError(f"{folder}: there are no files {pattern}")
     return paths
+
+
+def pictures_of(kind: str) -> list[Path]:
+    """The files of one of the memo's five kinds of object, or of its "background"."""
+    if kind not in _PICTURES:
+        raise unknown("kind of picture", kind, _PICTURES)
+    name, pattern = _PICTURES[kind]
+    return _files(collection(name), pattern)
 
 
 def cmu_mit(part: str = "test") -> dict[Path, Truth]:
