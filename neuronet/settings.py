@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from math import inf, isfinite
 from numbers import Integral, Real
+from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from neuronet.errors import SettingError, require_whole, unknown
 
 Settings = TypeVar("Settings", bound=Any)
 
 _WORDS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_WANTED = {int: "a whole number", float: "a number", bool: "true or false", str: "text", Path: "a path"}
 
 
 def assignments(texts: Iterable[str]) -> dict[str, str]:
@@ -27,7 +29,8 @@ def assignments(texts: Iterable[str]) -> dict[str, str]:
 
 def changed(settings: Settings, changes: Mapping[str, object]) -> Settings:
     """A copy with some fields set. Text is read as the field's type."""
-    kinds = get_type_hints(type(settings))
+    hints = get_type_hints(type(settings))
+    kinds = {field.name: hints[field.name] for field in fields(settings) if field.init}
     for name in changes:
         if name not in kinds:
             raise unknown("setting", name, kinds)
@@ -50,21 +53,43 @@ def require_counts(settings: Any, **least: int) -> None:
 
 
 def _typed(name: str, value: Any, kind: Any) -> Any:
-    if isinstance(kind, UnionType):
-        if value is None or str(value).lower() == "none":
+    origin, parts = get_origin(kind), get_args(kind)
+    if origin in (UnionType, Union):
+        if NoneType in parts and (value is None or str(value).lower() == "none"):
             return None
-        (kind,) = set(get_args(kind)) - {NoneType}
-    if get_origin(kind) is Literal:
-        if value not in get_args(kind):
-            raise unknown(name, value, get_args(kind))
+        *others, last = (part for part in parts if part is not NoneType)
+        for other in others:
+            with suppress(SettingError):
+                return _typed(name, value, other)
+        return _typed(name, value, last)
+    if origin is Literal:
+        for choice in parts:
+            if choice == value or str(choice) == value:
+                return choice
+        raise unknown(name, value, parts)
+    if origin in (tuple, list) and parts:
+        return origin(_items(name, value, parts if origin is tuple else (*parts, ...)))
+    if kind not in _WANTED:  # a user's own type
+        if isinstance(value, str) and kind not in (Any, object):
+            raise SettingError(f"{name} is a {getattr(kind, '__name__', kind)}, which cannot be given as text")
         return value
-    if kind is str and isinstance(value, str):
-        return value
+    if kind in (str, Path) and isinstance(value, str | kind):
+        return kind(value) if kind is Path else value
     if kind is bool and str(value).lower() in _WORDS:
         return _WORDS[str(value).lower()]
     if kind in (int, float) and isinstance(value, str | (Integral if kind is int else Real)):
         with suppress(ValueError, OverflowError):
             if isfinite(number := kind(value)):
                 return number
-    wanted = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}[kind]
-    raise SettingError(f"{name} must be {wanted}, not {value!r}")
+    raise SettingError(f"{name} must be {_WANTED[kind]}, not {value!r}")
+
+
+def _items(name: str, value: Any, kinds: tuple[Any, ...]) -> list[Any]:
+    """The members of a tuple or list. In text, spaces or commas separate them."""
+    value = value.replace(",", " ").split() if isinstance(value, str) else value
+    items = list(value) if isinstance(value, Iterable) else [value]
+    if kinds[-1] is ...:
+        kinds = kinds[:1] * len(items)
+    if len(items) != len(kinds):
+        raise SettingError(f"{name} must be {len(kinds)} values, not {len(items)}")
+    return [_typed(name, item, kind) for item, kind in zip(items, kinds, strict=True)]

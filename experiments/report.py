@@ -1,0 +1,91 @@
+"""What a run measured, and the files that record it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from math import isfinite
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from neuronet.errors import SettingError
+from neuronet.experiments.report_files import as_bytes, csv_bytes, file_name, markdown, markdown_table, numbered
+from neuronet.tabular import Table, Tabular
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_COLUMNS = ("figure", "value", "published")
+
+
+@dataclass(repr=False)
+class Report(Tabular):
+    """What a run measured. An experiment fills it by `figure` and `plot`; it is then saved in `folder`."""
+
+    experiment: str
+    settings: dict[str, Any]
+    figures: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    plots: dict[str, "Figure"] = field(default_factory=dict)
+    folder: Path | None = None
+    origin: dict[str, Any] = field(default_factory=dict)  # the code that ran, when, and under which versions
+
+    def figure(self, name: str, value: float | None, published: float | None = None) -> None:
+        """Record a measurement beside the book's. Rates are fractions; one that is undefined is recorded as None."""
+        try:
+            numbers = [float(each) if each is not None and isfinite(each) else None for each in (value, published)]
+        except (TypeError, ValueError):
+            given = type(value).__name__ + ("" if published is None else f" and {type(published).__name__}")
+            raise SettingError(f"the figure {name!r} takes single numbers, not {given}") from None
+        self.figures[str(name)] = dict(zip(_COLUMNS[1:], numbers, strict=True))
+
+    def plot(self, name: str, figure: "Figure | Axes") -> None:
+        """Keep a matplotlib figure, or the one that holds these axes, to be saved as NAME.png."""
+        whole: Any = getattr(figure, "figure", None)
+        if not hasattr(whole, "savefig"):
+            raise SettingError(f"the plot {name!r} must be a matplotlib Figure or Axes, not {type(figure).__name__}")
+        self.plots[str(name)] = whole
+
+    def as_json(self) -> dict[str, Any]:
+        return {"experiment": self.experiment, "settings": self.settings, "figures": self.figures}
+
+    def _rows(self) -> list[tuple[str, float | None, float | None]]:
+        return [(name, each["value"], each["published"]) for name, each in self.figures.items()]
+
+    def _tables(self) -> list[Table]:
+        plots = f"Plots: {', '.join(self.plots) or 'none'}" + (f"; saved in {self.folder}" if self.folder else "")
+        settings = ", ".join(f"{key}={value}" for key, value in self.settings.items())
+        return [Table(f"{self.experiment} ({settings})", _COLUMNS, self._rows(), plots)]
+
+    __repr__ = Tabular.__str__
+
+    def files(self) -> Iterator[tuple[str, bytes]]:
+        """The name and content of each file. Plots come last, so that one which cannot be drawn loses no figure."""
+        record = {"experiment": self.experiment, "seed": self.settings.get("seed"), "settings": self.settings}
+        yield "figures.json", json.dumps(self.as_json(), indent=2).encode()
+        yield "figures.csv", csv_bytes(_COLUMNS, self._rows())
+        yield "run.json", json.dumps(record | self.origin, indent=2).encode()
+        pictures = self._pictures()
+        yield "report.md", self._page(pictures).encode()
+        for name, picture in pictures.items():
+            yield picture, as_bytes(self.plots[name].savefig, format="png")
+
+    def _pictures(self) -> dict[str, str]:
+        """A file name for each plot, distinct even where the file system ignores case."""
+        taken: dict[str, str] = {}
+        for name in self.plots:
+            used = set(map(str.casefold, taken.values()))
+            taken[name] = next(f"{n}.png" for n in numbered(file_name(name)) if f"{n}.png".casefold() not in used)
+        return taken
+
+    def _page(self, pictures: dict[str, str]) -> str:
+        about = dict(self.origin)
+        summary, versions = about.pop("summary", ""), about.pop("versions", {})
+        parts = [f"# {markdown(self.experiment)}", markdown(summary), "## Figures"]
+        parts += [markdown_table(_COLUMNS, self._rows()), "## Plots" if pictures else ""]
+        for name, picture in pictures.items():
+            parts += [f"### {markdown(name)}", f"![{markdown(name)}]({picture})"]
+        settings = [(key, "none" if value is None else str(value)) for key, value in self.settings.items()]
+        parts += ["## Settings", markdown_table(("setting", "value"), settings)]
+        facts = [(key, value) for key, value in (about | versions).items() if value is not None]
+        parts += ["## Origin", markdown_table(("what", "value"), facts)]
+        return "\n\n".join(filter(None, parts)) + "\n"
