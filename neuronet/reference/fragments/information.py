@@ -1,0 +1,64 @@
+"""Mutual information between fragments and the class, in bits: thresholds, and greedy conditional selection."""
+
+from functools import cache
+
+import numpy as np
+from scipy.special import xlogy
+
+_DIGITS = 10  # informations that agree so far are equal
+
+
+@cache
+def _table(size: int) -> np.ndarray:
+    """n log2 n."""
+    return xlogy(np.arange(size), np.arange(size)) / np.log(2)
+
+
+def _doubt(objects: np.ndarray, images: np.ndarray, among: int) -> np.ndarray:
+    """What a group of `images`, of which so many are `objects`, adds to the entropy of the class."""
+    table = _table(1 << among.bit_length())
+    return (table[images] - table[objects] - table[images - objects]) / among
+
+
+def _gain(hits: np.ndarray, fired: np.ndarray, objects: np.ndarray, images: np.ndarray, among: int) -> np.ndarray:
+    """The fall in that entropy when a group is parted into those that `fired`, with so many `hits`, and the rest."""
+    after = _doubt(hits, fired, among) + _doubt(objects - hits, images - fired, among)
+    return np.maximum(_doubt(objects, images, among) - after, 0)
+
+
+def information(fires: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """I(X; C) for each row of `fires` (fragments, images)."""
+    count = len(truth)
+    return _gain((fires & truth).sum(-1), fires.sum(-1), truth.sum(), np.array(count), count).round(_DIGITS)
+
+
+def thresholds(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row of `scores`: the lowest midpoint t that maximizes I([score >= t]; C), and that information."""
+    count, rows = len(truth), np.arange(len(scores))
+    order = np.argsort(scores, axis=1)
+    ranked = np.take_along_axis(scores, order, axis=1).astype(np.float64)
+    gains = _gain(truth[order].cumsum(axis=1)[:, :-1], np.arange(1, count), truth.sum(), np.array(count), count)
+    gains = gains.round(_DIGITS) * (ranked[:, 1:] > ranked[:, :-1])  # no threshold parts equal scores
+    best = gains.argmax(axis=1)
+    return (ranked[rows, best] + ranked[rows, best + 1]) / 2, gains[rows, best]
+
+
+def select(fires: np.ndarray, truth: np.ndarray, picks: int) -> tuple[np.ndarray, np.ndarray]:
+    """Fleuret's greedy rule: the picks in order, and their gains min(I(X; C), min over picked Y of I(X; C | Y)).
+
+    Of equal gains the first wins.
+    """
+    count, objects, words = len(truth), truth.sum(), np.packbits(fires, axis=1)
+    words = np.pad(words, [(0, 0), (0, -words.shape[1] % 8)]).view(np.uint64).T.copy()
+    on_objects = words & np.packbits(np.pad(truth, (0, -count % 64))).view(np.uint64)[:, None]
+    fired, hits, gains = fires.sum(axis=1), (fires & truth).sum(axis=1), information(fires, truth)
+    chosen, gained = [], []
+    for _ in range(min(picks, len(fires))):
+        chosen.append(pick := int(gains.argmax()))
+        gained.append(gains[pick])
+        both, both_hit = (np.bitwise_count(each & words[:, [pick]]).sum(0, np.int64) for each in (words, on_objects))
+        given = _gain(both_hit, both, hits[pick], fired[pick], count)
+        given += _gain(hits - both_hit, fired - both, objects - hits[pick], count - fired[pick], count)
+        gains = np.minimum(gains, given.round(_DIGITS))
+        gains[pick] = -1
+    return np.array(chosen, np.int64), np.array(gained)
