@@ -1,0 +1,92 @@
+"""Comparison arrays (section 12.5): masks of which pixels should be lighter (+1) or darker (-1) than the centre."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import ndimage
+
+from neuronet.compiled import spans
+
+NEAR = 1  # pixels from a landmark within which its feature must fire
+_PIXELS_A_STRIP = 1 << 13
+_PLACES = 1500  # of each training image, at which false alarms are counted
+
+
+def smoothed(image: np.ndarray) -> np.ndarray:
+    """So that one noisy pixel at the centre does not decide every comparison."""
+    return ndimage.gaussian_filter(image.astype(np.float32), 1, mode="nearest")
+
+
+@cache
+def pool(side: int) -> np.ndarray:
+    """Half-planes, corners of three angles, ridges and ridge ends at 16 turns, and a spot, each light and dark."""
+    y, x = np.indices((side, side)) - side // 2
+    distance, masks = np.hypot(x, y), []
+    for turn in np.arange(16) * np.pi / 8:
+        along, across = x * np.cos(turn) + y * np.sin(turn), np.abs(y * np.cos(turn) - x * np.sin(turn))
+        for half in np.radians([90, 67.5, 45, 30]):
+            depth = along * np.sin(half) - across * np.cos(half)
+            masks.append((depth > 0.7) * 1 - (depth < -0.7))
+        masks += [(across > 2) * -1, (along > 1) * (across < 0.8) * 1 - ((across > 2) | (along < -2))]
+    masks.append((distance > 2) * -1)
+    light = np.array(masks, np.int8) * (distance <= side / 2)
+    return np.unique(np.concatenate([light, -light]), axis=0)
+
+
+def windows(grey: np.ndarray, side: int) -> np.ndarray:
+    """A view (rows, columns, side, side) of the square about each pixel."""
+    return sliding_window_view(np.pad(grey, side // 2, "edge"), (side, side))
+
+
+def signs(squares: np.ndarray) -> np.ndarray:
+    """Of each cell of squares (..., side, side) against the centre, as (..., side * side)."""
+    cells = squares.reshape(*squares.shape[:-2], -1)
+    return np.sign(cells - cells[..., cells.shape[-1] // 2, None])
+
+
+def shares(squares: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """(2, ..., masks): the shares of agreeing signs on the +1 cells and on the -1 cells. No cells count as all."""
+    seen, cells, found = signs(squares), masks.reshape(len(masks), -1), []
+    for sign in (1, -1):
+        wanted = (cells == sign).T.astype(np.float32)
+        found.append(1 - (seen != sign).astype(np.float32) @ wanted / np.maximum(wanted.sum(axis=0), 1))
+    return np.array(found)
+
+
+def share_maps(grey: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """`shares` at every pixel, (2, rows, columns, masks), a strip at a time."""
+    squares, strips = windows(grey, masks.shape[1]), spans(len(grey), max(_PIXELS_A_STRIP // grey.shape[1], 1))
+    return np.concatenate([shares(squares[top:bottom], masks) for top, bottom in strips], axis=1)
+
+
+def choose_masks(
+    greys: Sequence[np.ndarray], landmarks: np.ndarray, side: int, slack: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each landmark of (images, n, 2), a mask and its two thresholds.
+
+    A mask's thresholds are the highest at which it fires near the landmark in every image, less `slack`. The mask that
+    then fires least often elsewhere is chosen, from the pool and from the signs that the images themselves agree on.
+    """
+    near, elsewhere, steps = [], [], np.indices((2 * NEAR + 1,) * 2).reshape(2, -1).T - NEAR
+    for grey, marks in zip(greys, np.rint(landmarks).astype(int), strict=True):
+        squares, last = windows(grey, side), np.subtract(grey.shape, 1)
+        rows, columns = (marks[:, None, ::-1] + steps).clip(0, last).transpose(2, 0, 1)
+        near.append(squares[rows, columns])
+        spread = np.linspace(0, grey.size - 1, min(grey.size, _PLACES)).astype(int)
+        elsewhere.append(squares[np.unravel_index(spread, grey.shape)])
+    around = np.stack(near, axis=1)  # (n, images, steps, side, side)
+    usual = signs(around[:, :, len(steps) // 2]).mean(axis=1).reshape(-1, 1, side, side)
+    own = (np.sign(usual) * (np.abs(usual) >= np.array([0.5, 0.8])[:, None, None])).astype(np.int8)
+    masks = np.concatenate([*own, pool(side)])
+    others = shares(np.concatenate(elsewhere[:: -(-len(elsewhere) // 12)]), masks)
+    chosen, thresholds = [], []
+    for squares in around:
+        agreed = shares(squares, masks)
+        best = agreed.min(axis=0).argmax(axis=1)
+        highest = np.take_along_axis(agreed, best[None, :, None], axis=2).min(axis=(1, 2))
+        alarms = (others >= highest[:, None] - slack).all(axis=0).sum(axis=0)
+        chosen.append(np.lexsort([-highest.sum(axis=0), alarms])[0])
+        thresholds.append(highest[:, chosen[-1]] - slack)
+    return masks[chosen], np.array(thresholds)

@@ -1,0 +1,207 @@
+"""Tracking a curve by active testing in a tree of arcs (section 12.4; Geman and Jedynak, 1996)."""
+
+from cmath import exp as turned
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import exp, log, radians
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import ndimage
+
+from neuronet.data.images import ImageSource, load_image
+from neuronet.errors import DataError
+from neuronet.reference.deformable import ridges
+from neuronet.reference.deformable.curve import LEAST_CLARITY, CurveFit, RidgeSettings
+from neuronet.reference.deformable.fit import FLAT, Pose, as_points, check_start, inside
+from neuronet.settings import changed, require_within
+
+
+@dataclass(frozen=True)
+class TrackSettings(RidgeSettings):
+    on: float = 0.9  # p_o and p_b, here of the test of a whole arc
+    off: float = 0.1
+    arc: float | None = None  # its length in pixels; None is twice `across`, and at least 6
+    turn: float = 15.0  # beta: the degrees by which an arc may turn from the last
+    certainty: float = 0.999  # the search restarts from an arc whose posterior is above this,
+    depth: int = 3  # if it is this deep;
+    tests: int = 100  # or, after this many tests, from the likeliest first arc
+    arcs: int = 2000  # the most in a track
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_within(self, {"arc": (2, 256), "turn": (0.1, 60), "certainty": (0.5, 1), "depth": (1, 20)})
+        require_within(self, {"tests": (3, 100_000), "arcs": (1, 1_000_000)})
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Track(CurveFit):
+    """`start` is the two points that were given, and `points` are about a pixel apart."""
+
+    model: ClassVar[str] = "track"
+    tests: int  # how many arcs were tested
+
+    def carry(self, points: ArrayLike) -> np.ndarray:
+        """A track deforms no template, so points follow the pose alone."""
+        return self.pose(as_points(points, "points"))
+
+    def as_json(self) -> dict[str, Any]:
+        return {**super().as_json(), "tests": self.tests}
+
+
+class Arc:
+    """A node of the ternary tree. Places and steps are complex numbers, x + iy."""
+
+    __slots__ = ("children", "end", "evidence", "mass", "parent", "step")
+
+    def __init__(self, parent: "Arc | None", end: complex, step: complex) -> None:
+        self.parent, self.end, self.step = parent, end, step
+        self.children: list[Arc] = []
+        self.evidence: float | None = None  # log r: the likelihood ratio of its test, once that is made
+        self.mass = 0.0  # log m: the mean likelihood ratio of the paths from here down
+
+
+class Tree:
+    """The posterior of the paths from an arc, given the tests so far."""
+
+    def __init__(self, root: Arc, settings: TrackSettings) -> None:
+        self.root, self.on, self.off, self.evidence = root, settings.on, settings.off, settings.evidence
+        self.turns = [turned(1j * radians(settings.turn) * way) for way in (0, -1, 1)]
+        self.entropies = _entropy(self.on), _entropy(self.off)
+        # Where the information of a test peaks.
+        chance = 1 / (1 + exp((self.entropies[0] - self.entropies[1]) / (self.on - self.off)))
+        self.peak = (chance - self.off) / (self.on - self.off)
+
+    def below(self, arc: Arc, posterior: float) -> list[tuple[float, Arc]]:
+        """The three arcs after one that has this posterior, each with its own."""
+        if not arc.children:
+            arc.children = [Arc(arc, arc.end + arc.step * turn, arc.step * turn) for turn in self.turns]
+        whole = arc.mass - (arc.evidence or 0)
+        return [(posterior * exp(child.mass - whole) / 3, child) for child in arc.children]
+
+    def record(self, arc: Arc, present: bool) -> None:
+        arc.evidence = self.evidence[present]
+        arc.mass += arc.evidence
+        while arc is not self.root and arc.parent is not None:
+            arc = arc.parent
+            a, b, c = (child.mass for child in arc.children)
+            most = max(a, b, c)
+            arc.mass = (arc.evidence or 0) + most + log((exp(a - most) + exp(b - most) + exp(c - most)) / 3)
+
+    def information(self, z: float) -> float:
+        """What the test of an arc with posterior `z` tells about the path, in nats."""
+        return _entropy(z * self.on + (1 - z) * self.off) - z * self.entropies[0] - (1 - z) * self.entropies[1]
+
+    def most_informative(self) -> Arc:
+        """The best arc to test in the whole tree. Posteriors fall with depth, which bounds the search."""
+        best, most, pending = self.root, -1.0, self.below(self.root, 1)
+        while pending:
+            z, arc = pending.pop()
+            gain = self.information(z)
+            if arc.evidence is None and gain > most:
+                best, most = arc, gain
+            if z > self.peak or gain > most:
+                pending += sorted(self.below(arc, z), key=lambda each: each[0])
+        return best
+
+    def likeliest(self, least: float) -> list[Arc]:
+        """The likeliest arc at each turn, for as long as its posterior is at least `least` and tests lie ahead."""
+        path, z, arc = [], 1.0, self.root
+        while arc.children:
+            z, arc = max(self.below(arc, z), key=lambda each: each[0])
+            if z < least:
+                break
+            path.append(arc)
+        return path
+
+
+def _entropy(p: float) -> float:
+    return -p * log(p) - (1 - p) * log(1 - p)
+
+
+def _follow(tree: Tree, test: Callable[[Arc], bool], settings: TrackSettings) -> tuple[list[Arc], int, str | None]:
+    """The arcs of the track, the number of tests, and why it ended, if the tests did not just run dry."""
+    path: list[Arc] = []
+    tests, places = 0, np.empty(settings.arcs, complex)
+    while True:
+        for _ in range(settings.tests):
+            arc, tests = tree.most_informative(), tests + 1
+            tree.record(arc, test(arc))
+            if len(sure := tree.likeliest(settings.certainty)) >= settings.depth:
+                break
+        else:
+            sure = tree.likeliest(0)[:1]
+        for arc in sure:
+            if arc.evidence is None:
+                tests += 1
+                tree.record(arc, test(arc))
+            if arc.mass < 0:  # what lies ahead is likelier without a curve
+                return path, tests, None
+            if len(path) == settings.arcs:
+                return path, tests, f"the curve goes on after {settings.arcs} arcs"
+            near = np.flatnonzero(np.abs(places[: max(len(path) - 2, 0)] - arc.end) < 0.6 * abs(arc.step))
+            places[len(path)], tree.root = arc.end, arc
+            path.append(arc)
+            if any((path[k].step / arc.step).real > 0.85 for k in near):
+                return path, tests, "the curve closed on itself"
+
+
+def track_curve(image: ImageSource, template: ArrayLike, pose: Pose | None = None, **settings: object) -> Track:
+    """Follow a light or dark line from the first point of `template`, setting out towards the second.
+
+    The cost is minus the log of the likelihood ratio of the arcs on the track, and its history has an entry for each.
+    """
+    chosen, image, pose = changed(TrackSettings(), settings), load_image(image), Pose.of(pose)
+    start = pose(as_points(template, least=2))[:2]
+    check_start(start[:1], image.shape)
+    origin, ahead = start @ (1, 1j)
+    if abs(ahead - origin) < 1e-6:
+        raise DataError("template: its first two points coincide, so they give no direction")
+    heading = complex((ahead - origin) / abs(ahead - origin))
+
+    low = np.maximum(start[0].astype(int) - 64, 0)
+    around, first = image[low[1] : low[1] + 129, low[0] : low[0] + 129], _xy(origin + heading * np.arange(12)) - low
+    kinds = {sign: ridges.ridge_near(around, first, 2, sign, chosen.across) for sign in ridges.SIGNS[chosen.polarity]}
+    sign = max(kinds, key=lambda each: kinds[each].contrast)
+    ridge = kinds[sign]._replace(relief=ridges.relief_of(image, sign, kinds[sign].across))
+    length = chosen.arc or max(2 * ridge.across, 6)
+    # The pixels of an arc that ends at 0 and points along x, their two sides, and the pixels ahead of them.
+    pattern = np.add.outer(np.array([0, 1j, -1j, 0.5]) * ridge.across, -np.arange(round(length))) / length
+
+    def test(arc: Arc) -> bool:
+        places = _xy(arc.end + arc.step * pattern)
+        centre, left, right, further = ridge.at(places)
+        passed = ridges.is_ridge(centre, left, right, further, chosen.floor * ridge.contrast)
+        return 2 * int((passed & inside(places[0], image.shape)).sum()) >= len(passed)
+
+    path, tests, ending = _follow(Tree(Arc(None, complex(origin), heading * length), chosen), test, chosen)
+    while path and (path[-1].evidence or 0) <= 0:
+        path.pop()
+    points, found = start[:1], False
+    if path:
+        points = ridges.densely(_xy(np.array([origin, *(arc.end for arc in path)])))[1]
+        if chosen.subpixel:
+            points = ridges.centred(
+                ridge, ndimage.gaussian_filter1d(points, length / 2, axis=0, mode="nearest"), points
+            )
+        found = ridges.clarity(ridge, points) >= LEAST_CLARITY
+        beyond = _xy(np.array(path[-1].end + 1.5 * path[-1].step))
+        ending = ending or ("the curve ended" if inside(beyond, image.shape) else "the curve left the image")
+        points = points[inside(points, image.shape) | (np.arange(len(points)) == 0)]
+    return Track(
+        image=image,
+        pose=pose,
+        history=-np.cumsum([0.0, *(arc.evidence or 0 for arc in path)]),
+        converged=found and "goes on" not in str(ending),
+        reason=str(ending) if found else FLAT if np.ptp(around) == 0 else "no clear ridge leads from the start",
+        start=start,
+        points=points,
+        polarity="light" if sign > 0 else "dark",
+        across=ridge.across,
+        tests=tests,
+    )
+
+
+def _xy(places: np.ndarray) -> np.ndarray:
+    return places[..., None].view(np.float64)
