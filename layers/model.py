@@ -5,11 +5,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from neuronet.compiled import spans
 from neuronet.data.files import FilePath
 from neuronet.data.images import ImageSource, load_image, load_images, one_or_many
-from neuronet.engine import Simulator
+from neuronet.engine import Network, Simulator
 from neuronet.errors import SettingError, unknown
 from neuronet.layers import a_classes, c_regions, e_edges, primed_arrangements, q_priming
 from neuronet.layers.a_classes import Vote
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from neuronet.engine.summary import Summary
+    from neuronet.layers.fixations import Fixations
     from neuronet.view.activity import Activity
 
 TRIALS_AT_ONCE = 2048
@@ -95,9 +97,41 @@ class Model(Tabular):
     def set_clusters(self, clusters: dict[str, Cluster]) -> None:
         self.clusters, self._cued = clusters, {}
 
-    def simulator(self, *, backend: str | None = None, threads: int | None = None) -> Simulator:
-        """A simulator at rest that shares this model's synapses."""
-        return self._simulator.fork(backend=backend, threads=threads)
+    def network(self) -> Network:
+        """A copy of the description, to add to or change."""
+        return self._simulator.network.copy()
+
+    def simulator(
+        self, network: Network | None = None, *, backend: str | None = None, threads: int | None = None
+    ) -> Simulator:
+        """A simulator at rest that shares this model's synapses, of its own network or of a changed one."""
+        simulator = self._simulator.fork(backend=backend, threads=threads)
+        return simulator if network is None else simulator.rewired(network)
+
+    def dynamic(self, **circuits: Any) -> Simulator:
+        """A simulator with recurrent circuits added, as named by the fields of `Dynamics`."""
+        from neuronet.layers.dynamics import dynamic
+
+        return dynamic(self, circuits)
+
+    def lesioned(
+        self, layer: str, post: str | None = None, *, share: float = 1, units: ArrayLike | None = None, seed: int = 0
+    ) -> "Model":
+        """A twin that classifies and detects with a lesion (see `Simulator.lesion`). This model is left whole."""
+        twin = self._twin()
+        twin._simulator.lesion(layer, post, share=share, units=units, seed=seed)
+        return twin
+
+    def noisy(self, layer: str, chance: float, *, seed: int = 0) -> "Model":
+        """A twin in which each unit of a layer is reversed with this chance."""
+        twin = self._twin()
+        twin._simulator.add_noise(layer, chance, seed=seed)
+        return twin
+
+    def _twin(self) -> "Model":
+        twin = object.__new__(Model)  # `copy` would go through `__reduce__`, and copy the synapses
+        vars(twin).update(vars(self), _simulator=self.simulator(), _cued={})
+        return twin
 
     def set_threshold(self, layer: str, threshold: float) -> None:
         """Change the threshold of C, S or A, for `classify`, `detect` and `save` too."""
@@ -106,8 +140,7 @@ class Model(Tabular):
             raise unknown("layer with a threshold among the settings", layer, names)
         value: Any = {"C": int(threshold // 1), "S": int(threshold // 1) + 1, "A": threshold}[layer]
         settings = replace(self.settings, **{names[layer]: value})
-        simulator = Simulator(visual_network(settings, len(self.labels), self.framing.grid), seed=self.seed)
-        simulator.store = self._simulator.store
+        simulator = self._simulator.rewired(visual_network(settings, len(self.labels), self.framing.grid))
         self.settings, self._simulator, self._cued = settings, simulator, {}
         if layer == "S":
             self.set_clusters({name: Cluster(each.labels) for name, each in self.clusters.items()})
@@ -272,6 +305,19 @@ class Model(Tabular):
         if target is not None and threshold > -np.inf:
             found = [each for each in found if each.label == str(target)] or found
         return answer(found, image)
+
+    def fixations(
+        self,
+        images: np.ndarray | Sequence[ImageSource] | ImageSource,
+        cue: object = None,
+        count: int = 10,
+        **circuits: Any,
+    ) -> list["Fixations"]:
+        """For each image at its own scale, the first places that win S under a cue, or with none by their edges."""
+        from neuronet.layers.fixations import fixations
+
+        self._require_scenes()
+        return fixations(self, images, cue, count, **circuits)
 
     # Plots. With one class, it need not be named.
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from neuronet.data.files import FilePath
 from neuronet.data.model_file import write_model
-from neuronet.errors import DataError
+from neuronet.errors import DataError, SettingError
 from neuronet.layers.class_clusters import Cluster
 from neuronet.layers.model import Model
 from neuronet.layers.presets import Settings
@@ -15,6 +15,8 @@ from neuronet.vision.framing import Framing
 
 
 def contents(model: Model) -> tuple[dict, dict[str, np.ndarray]]:
+    if not model.simulator().intact:
+        raise SettingError("a model's file cannot hold lesions or noise; save the whole model, and apply them again")
     learned = {f"{pre}-{post}": each for (pre, post), each in model.simulator().store.items() if each.presentations}
     header = {
         "method": "network",

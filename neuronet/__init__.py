@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from neuronet.experiments.pages import page
     from neuronet.experiments.refinement import refine
     from neuronet.experiments.sweeps import sweep
+    from neuronet.experiments.responses import responses
     from neuronet.layers.estimators import BoostedNetworkClassifier, NetworkClassifier
     from neuronet.layers.learning_curve import LearningCurve
     from neuronet.layers.model import Model
@@ -57,6 +58,7 @@ _HOMES = {
     "page": "experiments.pages",
     "plot_layer": "view.probed",
     "refine": "experiments.refinement",
+    "responses": "experiments.responses",
     "run": "experiments.catalogue",
     "score": "vision.scoring",
     "sweep": "experiments.sweeps",
@@ -91,6 +93,7 @@ __all__ = [
     "page",
     "plot_layer",
     "refine",
+    "responses",
     "run",
     "score",
     "sweep",

@@ -8,6 +8,7 @@ from math import ceil, floor, isfinite, lcm
 import numpy as np
 
 from neuronet.engine.chance import stream
+from neuronet.engine.damage import Damage, Thinning
 from neuronet.engine.network import Network, Projection
 from neuronet.engine.units import Layer, Number
 from neuronet.engine.wiring import Random, Wiring
@@ -25,6 +26,8 @@ class Link:
     projection: Projection
     table: np.ndarray  # the efficacy for each stored byte: 0 is no synapse, s + 1 is state s
     gates: tuple[int, int]  # synapses rise while the field is below the first, and fall while it is above the second
+    scale: int  # of the post-synaptic layer
+    thinning: Thinning | None = None  # a lesion of its random synapses
 
     @property
     def wiring(self) -> Wiring:
@@ -51,6 +54,20 @@ class Stage:
     links: tuple[Link, ...]
     key: int
     taught: "Stage | None" = None  # what stands in for it during learning, if it has teacher projections
+    damage: Damage | None = None
+
+    @cached_property
+    def _plain(self) -> "Stage":
+        return replace(self, layer=self.layer.changed(select=None, update=None), damage=None)
+
+    @property
+    def plain(self) -> "Stage":
+        """What a back end computes of the layer: all of it, or if it has an outcome the threshold alone."""
+        return self if self.damage is None and self.layer.update is None else self._plain
+
+    @property
+    def every_link(self) -> tuple[Link, ...]:
+        return self.links + (self.taught.links if self.taught else ())
 
     def thresholds(self, indices: np.ndarray | int) -> np.ndarray:
         return self.threshold[indices] if self.threshold.ndim else self.threshold
@@ -86,7 +103,7 @@ def _link(pre: str, post: str, projection: Projection, efficacies: list[Fraction
         FAR if below is None else _within_reach(ceil(exact(below, name) * scale)),
         -FAR if above is None else _within_reach(floor(exact(above, name) * scale)),
     )
-    return Link(pre, post, projection, np.array([0] + [int(each * scale) for each in efficacies]), gates)
+    return Link(pre, post, projection, np.array([0] + [int(each * scale) for each in efficacies]), gates, scale)
 
 
 def _stage(network: Network, name: str, seed: int) -> Stage:
@@ -103,7 +120,10 @@ def _stage(network: Network, name: str, seed: int) -> Stage:
     threshold = floors[where.ravel()] if len(values) > 1 else np.array(floors[0])
     stage = Stage(name, layer, scale, threshold, (), stream(seed, name))
     teachers = tuple(link for link in links if link.projection.teacher)
-    taught = replace(stage, layer=type(layer)(layer.shape), threshold=np.array(0), links=teachers) if teachers else None
+    taught = None
+    if teachers:
+        plain = layer.changed(threshold=0, select=None, update=None)
+        taught = replace(stage, layer=plain, threshold=np.array(0), links=teachers)
     return replace(stage, links=tuple(link for link in links if link not in teachers), taught=taught)
 
 

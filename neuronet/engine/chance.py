@@ -50,3 +50,18 @@ def lots(key: int, units: np.ndarray) -> np.ndarray:
     for i in range(len(units)):
         numbers[i] = keyed(key, units[i])
     return numbers
+
+
+def unit_lots(key: int, units: np.ndarray) -> np.ndarray:
+    """The same for rows of (trial, map or module unit, row, column), whatever the trial."""
+    return lots(key, (units[:, 2] << 44) + (units[:, 3] << 24) + units[:, 1])
+
+
+@kernel
+def coin_words(keys: np.ndarray, count: int, chance: int) -> np.ndarray:
+    """`count` words of `coins` for each key."""
+    words = np.empty((len(keys), count), np.uint64)
+    for k in range(len(keys)):
+        for word in range(count):
+            words[k, word] = coins(keys[k], word, chance)
+    return words

@@ -16,7 +16,8 @@ def _layer(layer: Layer) -> dict[str, object]:
         attributes["thresholds"] = json.dumps(threshold.tolist())
     elif not isinstance(layer, Input):
         attributes["threshold"] = float(threshold)
-    return attributes | ({} if layer.select is None else {"selection": repr(layer.select)})
+    parts = {"selection": layer.select, "update": layer.update}
+    return attributes | {name: repr(part) for name, part in parts.items() if part is not None}
 
 
 def write(graph: nx.MultiDiGraph, path: str | os.PathLike[str]) -> None:

@@ -12,8 +12,9 @@ from neuronet.engine.backend import Backend, Block, Lesson
 from neuronet.engine.chance import tosses
 from neuronet.engine.limits import require_memory
 from neuronet.engine.nodes import Feed, Node
+from neuronet.engine.probes import described
+from neuronet.engine.rules import is_hebbian
 from neuronet.engine.units import Input
-from neuronet.engine.wiring import Window
 
 _BYTES_PER_SYNAPSE = 64  # while a matrix is being built
 
@@ -23,7 +24,7 @@ def efficacies(node: Node, feed: Feed, trial: int, units: np.ndarray) -> csr_arr
     link, pre, post = feed.link, feed.node.stage.layer, node.stage.layer
     source = feed.node.extent(node.trials.rows_in(feed.node.trials)[trial])
     _, height, width = source
-    summed = pre.retinotopic and not post.retinotopic and not isinstance(link.wiring, Window)
+    summed = pre.retinotopic and not post.retinotopic and not link.wiring.centred
     synapses = len(units) * int(np.max(link.wiring.fan_in(pre, post))) * (height * width if summed else 1)
     require_memory(_BYTES_PER_SYNAPSE * synapses, f"the literal matrix of {link.pre} -> {link.post}")
     if feed.synapses is not None:
@@ -55,13 +56,15 @@ class Literal(Backend):
             matrix = efficacies(node, feed, trial, units)
             senders, columns = np.unique(matrix.indices, return_inverse=True)
             if len(senders):
+                if feed.link.projection.delayed:  # once and whole, lest a loop be traced back along every path
+                    self.active(feed.node)
                 on = self._output(feed.node, node.trials.rows_in(feed.node.trials)[trial], senders)
                 field += csr_array((matrix.data, columns, matrix.indptr)) @ on.astype(np.int64)
         return field
 
     def _output(self, node: Node, trial: int, units: np.ndarray) -> np.ndarray:
         layer, extent = node.stage.layer, node.extent(trial)
-        if node.listed:
+        if node.listed or node.units is not None:
             active = self.active(node)
             return np.isin(units, np.ravel_multi_index(tuple(active[active[:, 0] == trial, 1:].T), extent))
         if isinstance(layer, Input) and node.images is not None:
@@ -106,9 +109,14 @@ class Literal(Backend):
         b, a, state = stored.row.astype(np.int64), stored.col, stored.data.astype(np.int64) - 1
         for presentation, (u, v) in enumerate(activities, synapses.presentations):
             field = csr_array((link.table[state + 1], (b, a)), shape=stored.shape) @ u.astype(np.int64)
-            rises, falls = v & (field < link.gates[0]), ~v & (field > link.gates[1])
-            change = u[a] * (rule.potentiation * rises[b] - rule.depression * falls[b])  # equations 11.3 and 11.8
-            change *= tosses(synapses.learning_key, presentation, b, (np.cumsum(u) - u)[a], lesson.chance)
+            if is_hebbian(rule):
+                rises, falls = v & (field < link.gates[0]), ~v & (field > link.gates[1])
+                change = u[a] * (rule.potentiation * rises[b] - rule.depression * falls[b])  # equations 11.3 and 11.8
+                ranks = (np.cumsum(u) - u)[a]
+            else:
+                change = rule.after(state, 1 * u[a], 1 * v[b], described(field, link.scale)[b]) - state
+                ranks = a.astype(np.int64)
+            change *= tosses(synapses.learning_key, presentation, b, ranks, lesson.chance)
             state = np.where((state + change >= 0) & (state + change <= rule.top), state + change, state)
         synapses.tiles[b >> 6, a, b & 63] = state + 1
         synapses.changed()

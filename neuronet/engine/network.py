@@ -2,13 +2,13 @@
 
 import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import numpy as np
 
 from neuronet.engine import graphml
-from neuronet.engine.rules import Hebbian
+from neuronet.engine.rules import Rule
 from neuronet.engine.units import Input, Layer, Number
 from neuronet.engine.wiring import Random, Wiring
 from neuronet.errors import SettingError, unknown
@@ -26,7 +26,7 @@ class Projection:
 
     wiring: Wiring
     efficacy: Number = 1
-    rule: Hebbian | None = None
+    rule: Rule | None = None
     inhibition: Number = 0
     delayed: bool = False
     teacher: bool = False
@@ -58,7 +58,7 @@ class Network(Tabular):
         wiring: Wiring,
         efficacy: Number = 1,
         *,
-        rule: Hebbian | None = None,
+        rule: Rule | None = None,
         inhibition: Number = 0,
         delayed: bool = False,
         teacher: bool = False,
@@ -91,13 +91,28 @@ class Network(Tabular):
     def projections(self, pre: str, post: str) -> list[Projection]:
         return [edge["projection"] for edge in self.graph.get_edge_data(pre, post, default={}).values()]
 
+    def disconnect(self, pre: str, post: str) -> list[Projection]:
+        """Take away the projections from `pre` to `post`, and return them."""
+        if not (found := self.projections(pre, post)):
+            raise unknown("projection", f"{pre} -> {post}", dict.fromkeys(f"{a} -> {b}" for a, b in self.graph.edges()))
+        self.graph.remove_edges_from([(pre, post)] * len(found))
+        return found
+
+    def change(self, name: str, **changes: Any) -> None:
+        """Give a layer another `threshold`, `select` or `update`."""
+        if isinstance(self[name], Input):
+            raise SettingError(f"{name} is computed by a function and has no {' or '.join(changes)}")
+        self.graph.nodes[name]["layer"] = self[name].changed(**changes)
+
     def with_threshold(self, name: str, threshold: Number | np.ndarray) -> "Network":
         """A copy in which one layer has another threshold."""
-        layer, other = self[name], Network()
-        if isinstance(layer, Input):
-            raise SettingError(f"{name} is computed by a function and has no threshold")
+        other = self.copy()
+        other.change(name, threshold=threshold)
+        return other
+
+    def copy(self) -> "Network":
+        other = Network()
         other.graph = self.graph.copy()
-        other.graph.nodes[name]["layer"] = type(layer)(layer.shape, threshold, layer.select)
         return other
 
     def order(self) -> list[str]:

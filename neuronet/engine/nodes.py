@@ -63,24 +63,41 @@ class Node:
     fields: np.ndarray | None = None  # a module's, as (rows, units)
     depth: int = 0  # of the chain of recipes behind it
     versions: dict[Synapses, int] = field(default_factory=dict)  # of all the synapses upstream
+    # Of a layer that is asynchronous, noisy or lesioned; see `outcome`.
+    drive: "Node | None" = None
+    before: "Node | None" = None  # its own activity at the step before
+    draws: np.ndarray | None = None  # a random number for each row, new at every step
+    restless: bool = False  # some unit was not as its field asks, before the update
 
     def add(self, link: Link, source: "Node", synapses: Synapses | None) -> None:
         self.feeds += (Feed(link, source, synapses),)
+        self.follow(source)
+        if synapses is not None:
+            self.versions.setdefault(synapses, synapses.version)
+
+    def follow(self, source: "Node") -> None:
         if source.trials.level > self.trials.level:
             self.trials = source.trials
         self.depth = max(self.depth, source.depth + 1)
         self.versions |= source.versions
-        if synapses is not None:
-            self.versions.setdefault(synapses, synapses.version)
 
     def same_recipe(self, other: "Node") -> bool:
         same_inputs = self.images is other.images and self.feeds == other.feeds and self.versions == other.versions
+        if self.drive is not None or other.drive is not None:
+            same_past = self.drive is other.drive and self.before is other.before
+            same_inputs = same_past and np.array_equal(self.draws, other.draws)  # type: ignore[arg-type]
         return same_inputs and self.stage is other.stage and self.trials is other.trials and not self.clamped
 
     @property
     def listed(self) -> bool:
-        """Whether a clamp or a selection decides the activity, and not the threshold alone."""
-        return self.clamped or self.stage.layer.select is not None
+        """Whether something other than the threshold alone decides the activity."""
+        return self.clamped or self.drive is not None or self.stage.layer.select is not None
+
+    @property
+    def competes(self) -> bool:
+        """Whether a selection or an update lies between its `drive` and its activity."""
+        layer = self.stage.layer
+        return self.drive is not None and not self.drive.clamped and (layer.select, layer.update) != (None, None)
 
     @property
     def stale(self) -> bool:

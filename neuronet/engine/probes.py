@@ -1,6 +1,7 @@
 """Probes: windows on activity and synapses that compute only the slice that is asked for."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from math import prod
 from typing import Any
 
@@ -105,6 +106,14 @@ class LayerProbe(Probe):
         own = _named("map" if layer.retinotopic else "unit", layer.shape)
         return ["trial", *own, *("row", "column") * layer.retinotopic]
 
+    def indices(self, key: Any) -> np.ndarray:
+        """The units that a key picks from one trial, as a row of indices for each."""
+        shape = self.shape[1:]
+        picks, _ = self._picks(self._keys(key, len(shape)), shape)
+        return (
+            np.stack(np.meshgrid(*picks, indexing="ij"), -1).reshape(-1, len(shape)) if shape else np.zeros((1, 0), int)
+        )
+
     def block(self, trial: int, maps: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Maps or module units by their flat numbers, as (maps, rows, columns). Fields are the built integers."""
         if not len(maps):
@@ -132,10 +141,10 @@ class SynapseProbe(Probe):
     """The present state or efficacy of synapses: (*post shape, *pre shape). Where there is none, the state is -1."""
 
     def __init__(
-        self, synapses: Synapses, link: Link, scale: int, post: tuple[int, ...], pre: tuple[int, ...], what: str
+        self, synapses: Callable[[], Synapses], link: Link, post: tuple[int, ...], pre: tuple[int, ...], what: str
     ) -> None:
-        super().__init__(synapses.name, what)
-        self._synapses, self._link, self._scale, self._post, self._pre = synapses, link, scale, post, pre
+        super().__init__(f"{link.pre} -> {link.post}", what)
+        self._synapses, self._link, self._post, self._pre = synapses, link, post, pre
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -148,7 +157,8 @@ class SynapseProbe(Probe):
     def __getitem__(self, key: Any) -> np.ndarray:
         picks, shape = self._picks(self._keys(key, len(self.shape)), self.shape)
         split = len(self._post)
-        stored = self._synapses.read(_flat(picks[:split], self._post), _flat(picks[split:], self._pre)).reshape(shape)
+        stored = self._synapses().read(_flat(picks[:split], self._post), _flat(picks[split:], self._pre))
+        stored = stored.reshape(shape)
         if self.what == "state":
             return stored.astype(np.int16) - 1
-        return described(self._link.table, self._scale)[stored]
+        return described(self._link.table, self._link.scale)[stored]

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from neuronet.compiled import kernel
-from neuronet.engine.chance import lots
+from neuronet.engine.chance import unit_lots
 from neuronet.errors import require_whole
 
 
@@ -38,8 +38,8 @@ class Strongest:
         require_whole("Strongest's one_in", self.one_in, 1)
 
     def keep(self, units: np.ndarray, fields: np.ndarray, key: int) -> np.ndarray:
-        trial, index, row, column = units.T
-        order = np.lexsort((lots(key, (row << 44) + (column << 24) + index), -fields))
+        trial, index = units[:, :2].T
+        order = np.lexsort((unit_lots(key, units), -fields))
         if self.one_in > 1:
             order = order[_ranks((trial[order] << 32) + index[order] // self.one_in) == 0]
         kept = np.zeros(len(units), bool)

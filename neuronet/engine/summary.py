@@ -118,7 +118,7 @@ def summarize(network: Network, size: tuple[int, int]) -> Summary:
             layer.size * (prod(size) if layer.retinotopic else 1),
             sum(row.synapses for row in projections if row.post == name),
             "" if isinstance(layer, Input) else _span(layer.threshold),
-            "" if layer.select is None else type(layer.select).__name__,
+            ", ".join(type(each).__name__ for each in (layer.select, layer.update) if each is not None),
             chosen[name],
         )
 

@@ -1,5 +1,6 @@
 """The states of the synapses of one randomly wired projection."""
 
+from copy import copy
 from threading import RLock
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from neuronet.compiled import in_threads, kernel
 from neuronet.engine.chance import coins, keyed, odds, stream
 from neuronet.engine.limits import require_memory
-from neuronet.engine.rules import Hebbian
+from neuronet.engine.rules import Rule
 from neuronet.errors import DataError
 from neuronet.simd import aligned_zeros, chosen, filled, store
 
@@ -22,7 +23,7 @@ class Synapses:
     line. They are made on first use.
     """
 
-    def __init__(self, name: str, pre: int, post: int, share: float, rule: Hebbian | None, seed: int) -> None:
+    def __init__(self, name: str, pre: int, post: int, share: float, rule: Rule | None, seed: int) -> None:
         self.name, self.pre, self.post, self.share, self.rule = name, pre, post, share, rule
         self.shape = (-(-post // 64), pre, 64)
         self.wiring_key, self.learning_key = stream(seed, f"{name} wiring"), stream(seed, f"{name} learning")
@@ -31,6 +32,11 @@ class Synapses:
         self.derived: dict[Any, np.ndarray] = {}  # what a back end made from the present states
         self._tiles: np.ndarray | None = None
         self._by_unit: np.ndarray | None = None
+
+    @property
+    def form(self) -> tuple[int, int, float, int]:
+        """What another projection must have too, to use these states."""
+        return self.pre, self.post, self.share, self.rule.top if self.rule else 0
 
     @property
     def tiles(self) -> np.ndarray:
@@ -74,12 +80,34 @@ class Synapses:
 
     def restore(self, tiles: np.ndarray, presentations: int) -> None:
         """Take a copy of stored states."""
-        top = self.rule.top if self.rule else 0
-        if tiles.shape != self.shape or tiles.dtype != np.uint8 or tiles.max() > top + 1:
+        if tiles.shape != self.shape or tiles.dtype != np.uint8 or tiles.max() > self.form[-1] + 1:
             raise DataError(f"the stored synapses of {self.name} do not fit the network")
         self._tiles, self._by_unit = self._allocate(), None
         self._tiles[:] = tiles
         self.presentations = presentations
+        self.changed()
+
+    def copy(self) -> "Synapses":
+        other = copy(self)
+        other.take(self)
+        return other
+
+    def take(self, other: "Synapses") -> None:
+        """Become like another store of the same projection."""
+        with _MOVING:
+            if other._tiles is None and other._by_unit is None:  # still as they will be wired
+                self._tiles = self._by_unit = None
+            else:
+                tiles = self._allocate()
+                tiles[:] = other.tiles
+                self._tiles, self._by_unit = tiles, None
+        self.presentations = other.presentations
+        self.changed()
+
+    def cut(self, key: int, share: float) -> None:
+        """Take away each synapse with this chance. Those that go at one share go at any larger one."""
+        tiles = self.tiles
+        in_threads(lambda t: _cut(tiles[t].ravel(), key, t, round(share * 2**16)), range(len(tiles)))
         self.changed()
 
     def changed(self) -> None:
@@ -93,3 +121,11 @@ def _wire(tile: np.ndarray, key: int, index: int, units: int, chance: int, first
     for i in range(len(tile) // 64):
         joined = coins(keyed(key, index), i, chance) & real
         store(tile, 64 * i, chosen(joined, filled(np.uint8(first)), filled(np.uint8(0))))
+
+
+@kernel
+def _cut(tile: np.ndarray, key: int, index: int, chance: int) -> None:
+    for at in range(0, len(tile), 4):
+        draws = keyed(keyed(key, index), at)
+        for k in range(4):
+            tile[at + k] *= np.int64(draws >> np.uint64(16 * k) & np.uint64(0xFFFF)) >= chance

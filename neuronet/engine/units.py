@@ -1,31 +1,41 @@
 """Layers of binary threshold units. These are descriptions: they hold no activity."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from fractions import Fraction
 from math import prod
-from typing import ClassVar, Protocol, runtime_checkable
+from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from neuronet.engine.selection import Selection
-from neuronet.errors import SettingError, require_whole
+from neuronet.engine.updates import Update
+from neuronet.errors import SettingError, require_whole, unknown
 
 Number = int | float | Fraction
 
 
 @dataclass(frozen=True, eq=False, init=False)
 class Layer:
-    """Units that are on when their field is strictly above the threshold (equation 11.1) and `select` keeps them."""
+    """Units that are on when their field is strictly above the threshold (equation 11.1) and `select` keeps them.
+
+    All follow their field at once, unless the layer has an asynchronous `update`.
+    """
 
     shape: tuple[int, ...]
     threshold: Number | np.ndarray
     select: Selection | None
+    update: Update | None
     retinotopic: ClassVar[bool]
     kind: ClassVar[str]
 
     def __init__(
-        self, shape: int | tuple[int, ...] = (), threshold: Number | np.ndarray = 0, select: Selection | None = None
+        self,
+        shape: int | tuple[int, ...] = (),
+        threshold: Number | np.ndarray = 0,
+        select: Selection | None = None,
+        update: Update | None = None,
     ) -> None:
         sizes: tuple[int, ...] = tuple(shape) if isinstance(shape, tuple | list) else (shape,)
         for size in sizes:
@@ -38,6 +48,16 @@ class Layer:
         object.__setattr__(self, "shape", tuple(map(int, sizes)))
         object.__setattr__(self, "threshold", threshold)
         object.__setattr__(self, "select", select)
+        object.__setattr__(self, "update", update)
+
+    def changed(self, **changes: Any) -> Self:
+        """A copy with another `threshold`, `select` or `update`."""
+        parts = {"threshold": self.threshold, "select": self.select, "update": self.update}
+        for name in changes.keys() - parts:
+            raise unknown("part of a layer", name, parts)
+        other = copy(self)
+        Layer.__init__(other, self.shape, **parts | changes)
+        return other
 
     @property
     def size(self) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 
 from neuronet.engine.backend import Backend
 from neuronet.engine.nodes import Feed, Node, Trials
+from neuronet.engine.outcome import noise_in
 from neuronet.engine.probes import described
 from neuronet.engine.units import Input, WordFunction
 from neuronet.errors import SettingError
@@ -50,6 +51,7 @@ class Why(Tabular):
     """What decided a unit. The efficacies of its `afferents` sum to its `field`.
 
     `decided_by` is "threshold"; "selection", for a unit above the threshold of a layer that selects; "clamp";
+    "update", for one that waits its turn; "lesion"; "noise";
     "image", in an input layer; or "history", at an earlier step of which only the activity was kept. `field` is None
     in an input layer, and wherever the inputs of an earlier step are no longer known.
     """
@@ -98,6 +100,9 @@ class Why(Tabular):
             "selection": f"{compared}, {'and the selection keeps' if self.output else 'but the selection drops'} it",
             "clamp": "it is clamped" + ("" if self.field is None else f" ({', '.join(sums)})"),
             "image": f"it is computed from image {self.image}",
+            "update": f"it has not yet followed its {sums[0]} across the {sums[1]}",
+            "lesion": "it is lesioned",
+            "noise": "noise reversed it",
             "history": "only the activity of that step was kept",
         }[self.decided_by]
         return f"{self.layer}{list(self.index)}{when} is {'on' if self.output else 'off'}: {reason}"
@@ -184,18 +189,31 @@ def _with_pixels(answer: Why, layer: Input, image: np.ndarray) -> Why:
     return replace(answer, decided_by="image", pixels=pixels, corner=(top, left))
 
 
+def _damage(node: Node, row: int, unit: int) -> str | None:
+    """ "lesion" or "noise", if that is what decides the unit."""
+    if node.drive is None or node.stage.damage is None:
+        return None
+    place = np.array([[row, *np.unravel_index(unit, node.extent(row))]])
+    if node.stage.damage.dead(place)[0]:
+        return "lesion"
+    return "noise" if (noise_in(node) == place).all(axis=1).any() else None
+
+
 def explain(moment: Moment, node: Node, index: Index) -> Why:
     name, layer, trial = node.stage.name, node.stage.layer, index[0]
-    driven = moment.unclamped.get(name) if node.clamped else node
+    drive = node.drive or node
+    driven = moment.unclamped.get(name) if drive.clamped else drive
     if node.stale or (driven is not None and driven.stale):
         raise SettingError(f"the synapses behind this unit of {name} have learned since; ask the simulator again")
     unit = np.array([np.ravel_multi_index((0, *index[1:]), (1, *_full_shape(moment, node, trial)))])
     output = bool(_outputs(moment, node, trial, unit)[0])
     image = int(moment.trials.source[trial]) if layer.retinotopic else None
-    cause = "history" if node.settled else "clamp" if node.clamped else "threshold"
+    damage = _damage(node, _row(moment, node, trial), int(unit[0]))
+    cause = damage or ("history" if node.settled else "clamp" if drive.clamped else "threshold")
     answer = Why(name, index, output, None, None, cause, (), moment.steps_back, image)
     if isinstance(layer, Input):
-        return answer if node.images is None or image is None else _with_pixels(answer, layer, node.images[image])
+        seen = drive.images is not None and image is not None and not damage
+        return _with_pixels(answer, layer, drive.images[image]) if seen else answer  # type: ignore[index]
 
     which = index[1 : 1 + len(layer.shape)]
     answer = replace(answer, threshold=float(np.broadcast_to(np.asarray(layer.threshold), layer.shape)[which]))
@@ -207,6 +225,8 @@ def explain(moment: Moment, node: Node, index: Index) -> Why:
         total += int(weights.sum())
         afferents += _afferents(moment, feed, trial, units, described(weights, scale))
     above = total > node.stage.thresholds(int(np.ravel_multi_index((0, *which), (1, *layer.shape))))
-    if above and layer.select is not None and not node.clamped:
+    if cause == "threshold" and above and layer.select is not None:
         cause = "selection"
+    elif cause == "threshold" and above != output:
+        cause = "update"
     return replace(answer, field=total if scale == 1 else total / scale, decided_by=cause, afferents=tuple(afferents))

@@ -6,6 +6,7 @@ offsets; a synapse whose unit would lie outside the image does not exist.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -40,11 +41,29 @@ def _regions(regions: Sequence[ArrayLike]) -> tuple[np.ndarray, ...]:
 
 
 class Wiring:
-    """A fixed pattern. Between retinotopic layers it is the same at every location."""
+    """A fixed pattern. Between retinotopic layers it is the same at every location.
+
+    A pattern of your own needs only `taps`.
+    """
+
+    centred = False  # a module reads maps at offsets from the image's centre, and not at all their places
 
     def fault(self, pre: Layer, post: Layer) -> str | None:
         """Why this pattern cannot join the two layers, if it cannot."""
-        raise NotImplementedError
+        for index in range(post.size):
+            maps, offsets = self.taps(index, pre, post)
+            if not all(isinstance(each, Integral) and 0 <= int(each) < pre.size for each in maps):
+                return f"the taps of {index} name something other than the {pre.size} maps or units before it"
+            if len(set(maps)) < len(maps):
+                return f"the taps of {index} name a map or unit twice"
+            if not isinstance(offsets, np.ndarray) or offsets.dtype.kind != "i" or offsets.shape[1:] != (2,):
+                return f"the offsets of {index} must be an array of whole (row, column) pairs"
+            if not len(offsets) or (self._placeless(pre, post) and offsets.tolist() != [[0, 0]]):
+                return f"the offsets of {index} must be HERE, or between maps at least one"
+        return None
+
+    def _placeless(self, pre: Layer, post: Layer) -> bool:
+        return not (pre.retinotopic and (post.retinotopic or self.centred))
 
     def taps(self, index: int, pre: Layer, post: Layer) -> tuple[Sequence[int], np.ndarray]:
         """The maps of `pre` that map `index` of `post` reads, and the offsets at which it reads each of them."""
@@ -119,16 +138,20 @@ class Regions(Wiring):
 
 
 class Groups(Wiring):
-    """Map j at x reads the j-th run of consecutive maps at x. The runs are equally long."""
+    """Map or unit j reads the j-th of equal runs of consecutive ones; or, from fewer to more, feeds its run."""
 
     def fault(self, pre: Layer, post: Layer) -> str | None:
-        if not (pre.retinotopic and post.retinotopic):
-            return "both layers must be maps"
-        return f"{pre.size} maps do not make {post.size} equal groups" if pre.size % post.size else None
+        if pre.retinotopic != post.retinotopic:
+            return "both layers must be maps, or both modules"
+        few, many = sorted((pre.size, post.size))
+        return f"{many} maps do not make {few} equal groups" if many % few else None
 
     def taps(self, index: int, pre: Layer, post: Layer) -> tuple[Sequence[int], np.ndarray]:
-        run = pre.size // post.size
-        return range(index * run, (index + 1) * run), HERE
+        first = index * pre.size // post.size
+        return range(first, first + self.fan_in(pre, post)), HERE
+
+    def fan_in(self, pre: Layer, post: Layer) -> int:
+        return pre.size // post.size or 1
 
 
 class Window(Wiring):
@@ -137,6 +160,8 @@ class Window(Wiring):
     `region` is one set of offsets, or one for each point. A module has no x of its own, and reads the window at the
     image's centre.
     """
+
+    centred = True
 
     def __init__(self, points: ArrayLike, region: np.ndarray | Sequence[np.ndarray] = HERE) -> None:
         self.points = _offsets(points).reshape(-1, 2)

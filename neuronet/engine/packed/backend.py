@@ -1,17 +1,23 @@
 """The packed back end. Maps go to `MapRunner`, random synapses to `Plastic`; here are the modules."""
 
+from functools import partial
+
 import numpy as np
 
 from neuronet.compiled import spans
 from neuronet.engine.backend import Backend, Block, Lesson
+from neuronet.engine.damage import Damage
 from neuronet.engine.limits import require_memory
 from neuronet.engine.nodes import Feed, Node, listed_units, pack, unpack
 from neuronet.engine.packed import family
+from neuronet.engine.packed.any_rule import learn_by_tables
 from neuronet.engine.packed.gating import centres, windows_of
 from neuronet.engine.packed.maps import MapRunner
 from neuronet.engine.packed.plastic import Plastic
+from neuronet.engine.packed.taps import active_taps, at_centre
 from neuronet.engine.packed.windows import read_windows
-from neuronet.engine.wiring import Window
+from neuronet.engine.rules import is_hebbian
+from neuronet.engine.wiring import Aligned, Window
 
 _FIELDS_AT_ONCE = 1 << 24
 
@@ -30,7 +36,9 @@ class Packed(Backend):
         """A module's activity, as (rows, words)."""
         if node.bits is None:
             bits = self._silent(node)
-            if node.listed:
+            if node.drive is not None and node.stage.damage is not None and not node.competes:
+                bits = self._damaged(node, node.drive, node.stage.damage, bits)
+            elif node.listed:
                 trial, unit = self.active(node)[:, :2].T
                 np.bitwise_or.at(bits, (trial, unit >> 6), np.uint64(1) << (unit & 63).astype(np.uint64))
             elif windows := windows_of(node, self):
@@ -41,6 +49,21 @@ class Packed(Backend):
                     bits[rows] = pack(self._module_fields(node, rows) > node.stage.threshold)
             node.bits = bits
         return node.bits
+
+    def _damaged(self, node: Node, drive: Node, damage: Damage, silent: np.ndarray) -> np.ndarray:
+        """`outcome` for a module with no competition, 64 units at a time."""
+        if damage.total:
+            return silent
+        size = node.stage.layer.size
+        bits = self.bits(drive)[node.trials.rows_in(drive.trials)]
+        if node.draws is not None:
+            bits ^= damage.flips(node.draws, size)
+        return bits & pack(~damage.dead(listed_units(np.ones((1, size), bool)))[None])
+
+    def active(self, node: Node) -> np.ndarray:
+        if node.drive is not None and not node.competes and not node.stage.layer.retinotopic:
+            self.bits(node)
+        return super().active(node)
 
     def _chunks(self, node: Node) -> list[np.ndarray]:
         return [np.arange(*span) for span in spans(len(node.trials), _FIELDS_AT_ONCE // node.stage.layer.size or 1)]
@@ -72,10 +95,12 @@ class Packed(Backend):
                 read_windows(self._maps, pre, link.wiring, count, areas, bits)
                 counts = counts + _taken(unpack(bits, node.stage.layer.size), units, 1)
             return link.weight * counts
-        twins = size == node.stage.layer.size
+        if link.wiring.centred and pre.stage.layer.retinotopic:
+            return _taken(at_centre(self, node, feed, rows), units, 1)
+        twins = size == node.stage.layer.size and isinstance(link.wiring, Aligned)
         wanted = units if twins and units is not None else np.arange(size)
         if not pre.stage.layer.retinotopic:
-            counts = unpack(self.bits(pre)[sources])[:, wanted]
+            counts = _taken(unpack(self.bits(pre)[sources], size), wanted, 1)
         elif pre.listed:
             trial, index = self.active(pre)[:, :2].T
             counts = np.bincount(trial * size + index, minlength=len(pre.trials) * size).reshape(-1, size)
@@ -84,7 +109,10 @@ class Packed(Backend):
             counts = family.counts(self, pre, sources, wanted)
         else:
             counts = self._maps.counts(pre, sources, wanted)
-        return link.weight * (counts if twins else counts.sum(axis=1, keepdims=True))
+        if not twins:
+            counts = active_taps(node, feed, counts)
+            counts = counts if counts.shape[1] == 1 else _taken(counts, units, 1)
+        return link.weight * counts
 
     def above(self, node: Node, with_fields: bool) -> tuple[np.ndarray, np.ndarray]:
         if node.stage.layer.retinotopic:
@@ -115,7 +143,9 @@ class Packed(Backend):
 
     def learn(self, feed: Feed, post: Node, lesson: Lesson) -> None:
         assert feed.synapses is not None
-        self._plastic.learn(feed.link, feed.synapses, lesson, self.bits(feed.node), self.bits(post))
+        rule = feed.link.projection.rule
+        learn = self._plastic.learn if rule and is_hebbian(rule) else partial(learn_by_tables, threads=self.threads)
+        learn(feed.link, feed.synapses, lesson, self.bits(feed.node), self.bits(post))
 
 
 def _is_all(indices: np.ndarray, count: int) -> bool:

@@ -8,19 +8,23 @@ import numpy as np
 from neuronet.engine.nodes import Node, unpack
 from neuronet.engine.packed.circuit import EMPTY, Circuit, Term, Wire, logic, shifted
 from neuronet.engine.packed.tape import Tape, record
+from neuronet.engine.packed.taps import active_taps
 from neuronet.engine.units import Input
 
 
 class Upstream:
-    """The retinotopic nodes that the root's field comes from, back to inputs, clamps and selections."""
+    """The retinotopic nodes that the root's field comes from, back to inputs, clamps, selections and delays."""
 
     def __init__(self, root: Node, through: bool) -> None:
         self.nodes = [root]
         self.sources: list[bool] = []  # whether a node's activity is given, and not computed by the circuit
         self.modules: list[Node] = []
+        past: list[Node] = []  # given too, or the circuit of a loop would grow with every step
         for node in self.nodes:
-            self.sources.append(node.images is not None or (node.listed and not (node is root and through)))
+            given = (node.listed and not (node is root and through)) or node in past
+            self.sources.append(node.images is not None or given)
             for feed in () if self.sources[-1] else node.feeds:
+                past += [feed.node] * feed.link.projection.delayed
                 group = self.nodes if feed.node.stage.layer.retinotopic else self.modules
                 if feed.node not in group:
                     group.append(feed.node)
@@ -67,7 +71,7 @@ class Lowering:
             self._biases[node] = np.zeros(node.stage.layer.size, np.int64)
             for feed in node.feeds:
                 if feed.node in self.patterns:
-                    self._biases[node] += feed.link.weight * self.patterns[feed.node]
+                    self._biases[node] += feed.link.weight * active_taps(node, feed, self.patterns[feed.node][None])[0]
         return self._biases[node]
 
     def _is_source(self, node: Node) -> bool:
@@ -89,10 +93,11 @@ class Lowering:
     def region(self, node: Node, maps: Sequence[int], offsets: np.ndarray) -> list[Wire]:
         """A wire for each synapse from `maps` at `offsets` that can ever be active."""
         if len(maps) > 1:
-            maps = [index for index in self.live(node) if index in maps]
-        wires = [wire for wire in (self.output(node, index) for index in maps) if wire != EMPTY]
+            among = maps if isinstance(maps, range) else set(maps)
+            maps = [index for index in self.live(node) if index in among]
+        wires = [wire for wire in (self.output(node, int(index)) for index in maps) if wire != EMPTY]
         moves = offsets.tolist()
-        if moves == [[0, 0]]:
+        if moves == [[0, 0]] or not wires:
             return wires
         self.gap = max(self.gap, *(abs(right) for _, right in moves))
         return [shifted(wire, down, right) for wire in map(self.circuit.cleaned, wires) for down, right in moves]
@@ -109,7 +114,7 @@ class Lowering:
         """Right inside the image; see `Circuit.cleaned`."""
         if (node, index) not in self._wires:
             if self._is_source(node):
-                at_once = isinstance(node.stage.layer, Input) and node.stage.layer.by_words and not node.clamped
+                at_once = isinstance(node.stage.layer, Input) and node.stage.layer.by_words and not node.listed
                 for each in range(node.stage.layer.size) if at_once else [index]:
                     self._wires[node, each] = self.circuit.source()
                     self._sources.append((self.upstream.nodes.index(node), each))

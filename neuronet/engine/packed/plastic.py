@@ -27,6 +27,7 @@ class Curve:
         values = link.table // self.unit
         if int(abs(values).max()) * inputs >= 2**31 - 1:
             raise SettingError(f"the efficacies of {link.pre} -> {link.post} are too finely graded for {inputs} inputs")
+        self.key = values.tobytes()  # networks that share the states need not share the efficacies
         slopes = np.diff(values)
         starts = np.flatnonzero(np.diff(slopes, prepend=slopes[0] + 1))
         ramps = np.column_stack([starts, np.diff(starts, append=len(slopes)), slopes[starts]])
@@ -56,7 +57,7 @@ class Plastic:
 
     def _blocks(self, curve: Curve, synapses: Synapses) -> tuple[np.ndarray, kernels.Code]:
         """What fields are summed from: two bits an efficacy where that is enough and pays, else the states."""
-        if "blocks" not in synapses.derived:
+        if curve.key not in synapses.derived:
             blocks = tiles = _flat(synapses)
             if curve.coarse:
                 blocks = aligned_zeros(-(-len(tiles) // 2) * 32 * synapses.pre, np.uint8).reshape(-1, 32 * synapses.pre)
@@ -65,8 +66,8 @@ class Plastic:
                     kernels.make_levels(tiles[2 * block : 2 * block + 2], curve.ramps, curve.least, blocks[block])
 
                 in_threads(make, range(len(blocks)), self._threads)
-            synapses.derived["blocks"] = blocks
-        return synapses.derived["blocks"], (128 if curve.coarse else 64, curve.least, curve.ramps)
+            synapses.derived[curve.key] = blocks
+        return synapses.derived[curve.key], (128 if curve.coarse else 64, curve.least, curve.ramps)
 
     def _lists(self, bits: np.ndarray, rows: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         pieces = [rows[slice(*span)] for span in spans(len(rows), -(-len(rows) // self._threads))]
@@ -87,7 +88,7 @@ class Plastic:
     def learn(self, link: Link, synapses: Synapses, lesson: Lesson, pre: np.ndarray, post: np.ndarray) -> None:
         """While the teacher is on, units learn independently: a thread streams all the examples past its own units."""
         rule, curve = link.projection.rule, self._curve(link, synapses)
-        assert rule is not None
+        assert isinstance(rule, Hebbian)
         limits = np.clip([-(-link.gates[0] // curve.unit), link.gates[1] // curve.unit], -(2**31), 2**31 - 1).tolist()
         gates, steps = (*limits, synapses.post, int(lesson.reverse)), (rule.potentiation, rule.depression, rule.top)
         if lesson.chance == CERTAIN:
@@ -114,7 +115,7 @@ class Plastic:
             lists = self._lists(pre, lesson.pre_rows[start:stop])
             in_threads(partial(work, first=start, lists=lists), jobs, self._threads)
         if lesson.chance < CERTAIN:
-            synapses.derived["blocks"] = blocks
+            synapses.derived[curve.key] = blocks
 
 
 def _flat(synapses: Synapses) -> np.ndarray:
