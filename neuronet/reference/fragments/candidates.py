@@ -71,9 +71,7 @@ def cut(sample: Sample, count: int, top_level: bool, settings: Settings, random:
     """Up to `count` different candidates of random sizes, places and sources."""
     s, shape = settings, np.array(sample.images.shape[1:])
     own, foreign = (random.permutation(np.flatnonzero(sample.truth == side))[: s.sources] for side in (True, False))
-    # In `tuned`, the parts of a fragment are all its own.
-    share = s.foreign if top_level or s.start == "random" else 0
-    sources = np.where(random.random(count) < share, random.choice(foreign, count), random.choice(own, count))
+    sources = np.where(random.random(count) < s.foreign, random.choice(foreign, count), random.choice(own, count))
     if top_level:
         sizes = sqrt(shape.prod()) * random.uniform(s.smallest, s.largest, (count, 2))
     else:

@@ -1,11 +1,13 @@
 """Zero-mean normalized correlation of fragments with images. All sums are whole numbers, and so exact."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 
 from neuronet.compiled import kernel, spans
-from neuronet.simd import aligned_zeros, filled, load, store, widened
+from neuronet.simd import aligned_zeros, filled, load, store
 
 LANES = 64
 FLAT = 2  # grey levels: a fragment or a window with a smaller standard deviation correlates with nothing
@@ -34,20 +36,14 @@ class Sheet:
     def __init__(self, stack: np.ndarray, softening: float = 0.0) -> None:
         self.count, rows, columns = stack.shape
         self.shape = rows, columns
-        flat = aligned_zeros(stack.size + LANES, np.uint8)  # the last vector reads past the end
-        pixels = flat[: stack.size].reshape(rows, columns, self.count)
-        pixels[:] = stack.transpose(1, 2, 0)
-        # These wrap around in a large scene, but their differences do not.
-        integrals = np.zeros((2, rows + 1, columns + 1, self.count), np.int32)
-        integrals[0, 1:, 1:] = pixels
-        np.square(integrals[0], out=integrals[1])
-        for axis in (1, 2):
-            np.cumsum(integrals, axis, out=integrals)
-        self._parts = flat, integrals.reshape(2, rows + 1, -1), columns, self.count, float(softening)
+        pairs = aligned_zeros(stack.size + LANES, np.uint32)  # the last vector reads past the end
+        integrals = np.zeros((2, rows + 1, (columns + 1) * self.count), np.int32)
+        _prepare(stack.transpose(1, 2, 0).copy().reshape(rows, -1), self.count, pairs, integrals)
+        self._parts = pairs, integrals, columns, self.count, float(softening)
 
     def correlation(self, patch: np.ndarray, box: Box) -> np.ndarray:
         """The map (rows, columns, images) of a uint8 patch over a box of places."""
-        self._check(np.array([patch.shape]), np.array([box]))
+        self._check(box.top, box.left, box.top + box.rows + len(patch), box.left + box.columns + patch.shape[1])
         out = np.empty((box.rows, box.columns * self.count), np.float32)
         _correlate(*self._parts, patch.copy(), box.top, box.left, out)
         return out.reshape(box.rows, box.columns, self.count)
@@ -57,13 +53,14 @@ class Sheet:
 
         A row of `cuts` is the number of an image in `sources`, then top, left, height and width.
         """
-        self._check(cuts[:, 3:], boxes)
+        ends = boxes[:, :2] + boxes[:, 2:] + cuts[:, 3:]
+        self._check(*boxes[:, :2].min(axis=0, initial=0), *ends.max(axis=0, initial=0))
         out = np.full((len(cuts), self.count), -1, np.float32)
         _peaks(*self._parts, sources, cuts, boxes, out)
         return out
 
-    def _check(self, shapes: np.ndarray, boxes: np.ndarray) -> None:
-        if (boxes[:, :2] < 0).any() or (boxes[:, :2] + boxes[:, 2:] + shapes - 1 > self.shape).any():
+    def _check(self, top: int, left: int, bottom: int, right: int) -> None:
+        if min(top, left) < 0 or bottom - 1 > self.shape[0] or right - 1 > self.shape[1]:  # kernels check no bounds
             raise ValueError("a fragment's window leaves the image")
 
 
@@ -71,9 +68,38 @@ def sheets(stack: np.ndarray, softening: float) -> list[Sheet]:
     return [Sheet(stack[start:stop], softening) for start, stop in spans(len(stack), LANES)]
 
 
+@intrinsic
+def _paired(typing: Any, first: Any, second: Any) -> Any:
+    """In each lane, the product of the lower halves plus that of the upper ones: one instruction on most processors."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        halves = [builder.bitcast(each, ir.VectorType(ir.IntType(16), 2 * LANES)) for each in values]
+        products = builder.mul(*(builder.sext(each, ir.VectorType(ir.IntType(32), 2 * LANES)) for each in halves))
+        lanes = (first.llvm(list(range(k, 2 * LANES, 2))) for k in (0, 1))
+        return builder.add(*(builder.shuffle_vector(products, products, each) for each in lanes))
+
+    return first(first, second), emit
+
+
+@kernel
+def _prepare(pixels: np.ndarray, count: int, pairs: np.ndarray, integrals: np.ndarray) -> None:
+    """Pair each pixel with the one below it. The integrals wrap around in a large scene; their differences do not."""
+    rows, run = pixels.shape
+    sums, squares = np.zeros(run + count, np.int32), np.zeros(run + count, np.int32)
+    for row in range(rows):
+        here, below, out = pixels[row], pixels[min(row + 1, rows - 1)], pairs[row * run :]
+        next_sums, next_squares = sums[count:], squares[count:]
+        for k in range(run):
+            out[k] = here[k] | below[k] << 16
+            next_sums[k], next_squares[k] = sums[k] + here[k], squares[k] + np.int32(here[k]) * np.int32(here[k])
+        for k in range(run + count):
+            integrals[0, row + 1, k] = integrals[0, row, k] + sums[k]
+            integrals[1, row + 1, k] = integrals[1, row, k] + squares[k]
+
+
 @kernel
 def _correlate(
-    pixels: np.ndarray,
+    pairs: np.ndarray,
     integrals: np.ndarray,
     columns: int,
     count: int,
@@ -85,8 +111,10 @@ def _correlate(
 ) -> None:
     (height, width), run = patch.shape, out.shape[1]
     area, total, squares = float(height * width), 0.0, 0.0
+    taps = np.zeros(((height + 1) // 2, width), np.uint32)
     for y in range(height):
         for x in range(width):
+            taps[y // 2, x] |= patch[y, x] << 16 * (y % 2)
             total += patch[y, x]
             squares += float(patch[y, x]) ** 2
     # A spread is a variance times the square of the area.
@@ -96,10 +124,10 @@ def _correlate(
     for row in range(out.shape[0]):
         for start in range(0, run, LANES):
             dot = filled(np.uint32(0))
-            for y in range(height):
-                at = (top + row + y) * columns * count + near + start
+            for y in range(len(taps)):
+                at = (top + row + 2 * y) * columns * count + near + start
                 for x in range(width):
-                    dot = dot + widened(load(pixels, at + x * count), dot) * filled(np.uint32(patch[y, x]))
+                    dot = dot + _paired(load(pairs, at + x * count), filled(taps[y, x]))
             store(dots, start, dot)
 
         upper, lower, line = top + row, top + row + height, out[row]
@@ -116,7 +144,7 @@ def _correlate(
 
 @kernel
 def _peaks(
-    pixels: np.ndarray,
+    pairs: np.ndarray,
     integrals: np.ndarray,
     columns: int,
     count: int,
@@ -132,7 +160,7 @@ def _peaks(
             for x in range(cuts[k, 4]):
                 patch[y, x] = sources[cuts[k, 0], cuts[k, 1] + y, cuts[k, 2] + x]
         scores, best = np.empty((boxes[k, 2], boxes[k, 3] * count), np.float32), out[k]
-        _correlate(pixels, integrals, columns, count, softening, patch, boxes[k, 0], boxes[k, 1], scores)
+        _correlate(pairs, integrals, columns, count, softening, patch, boxes[k, 0], boxes[k, 1], scores)
         for row in range(boxes[k, 2]):
             for column in range(boxes[k, 3]):
                 place = scores[row, column * count :]

@@ -25,7 +25,7 @@ class Fragment:
         """This fragment and all below it, level by level, so that the parts of each stand together."""
         family = [self]
         for fragment in family:
-            family.extend(fragment.parts)  # noqa: B909
+            family.extend(fragment.parts)
         return family
 
 

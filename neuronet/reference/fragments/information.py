@@ -5,6 +5,8 @@ from functools import cache
 import numpy as np
 from scipy.special import xlogy
 
+from neuronet.compiled import kernel
+
 _DIGITS = 10  # informations that agree so far are equal
 
 
@@ -34,13 +36,34 @@ def information(fires: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 def thresholds(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each row of `scores`: the lowest midpoint t that maximizes I([score >= t]; C), and that information."""
-    count, rows = len(truth), np.arange(len(scores))
-    order = np.argsort(scores, axis=1)
-    ranked = np.take_along_axis(scores, order, axis=1).astype(np.float64)
-    gains = _gain(truth[order].cumsum(axis=1)[:, :-1], np.arange(1, count), truth.sum(), np.array(count), count)
-    gains = gains.round(_DIGITS) * (ranked[:, 1:] > ranked[:, :-1])  # no threshold parts equal scores
-    best = gains.argmax(axis=1)
-    return (ranked[rows, best] + ranked[rows, best + 1]) / 2, gains[rows, best]
+    levels, gains = np.empty((2, len(scores)))
+    _best_cuts(
+        np.ascontiguousarray(scores), np.argsort(scores), truth, _table(1 << len(truth).bit_length()), levels, gains
+    )
+    return levels, gains.round(_DIGITS)
+
+
+@kernel
+def _best_cuts(
+    scores: np.ndarray, order: np.ndarray, truth: np.ndarray, table: np.ndarray, levels: np.ndarray, gains: np.ndarray
+) -> None:
+    count, objects = len(truth), 0
+    for each in truth:
+        objects += each
+    before = table[count] - table[objects] - table[count - objects]
+    for row in range(len(scores)):
+        missed, least, high = 0, np.inf, np.float64(scores[row, order[row, 0]])
+        levels[row] = high
+        for below in range(1, count):
+            missed += truth[order[row, below - 1]]
+            low, high = high, np.float64(scores[row, order[row, below]])
+            above, hits = count - below, objects - missed
+            doubt = (
+                table[below] - table[missed] - table[below - missed] + table[above] - table[hits] - table[above - hits]
+            )
+            if doubt < least - 1e-9 and low < high:  # no threshold parts equal scores
+                least, levels[row] = doubt, (low + high) / 2
+        gains[row] = max(before - least, 0) / count
 
 
 def select(fires: np.ndarray, truth: np.ndarray, picks: int) -> tuple[np.ndarray, np.ndarray]:

@@ -62,7 +62,7 @@ def contrasted(objects: np.ndarray, others: np.ndarray, settings: Settings) -> S
 
 
 def hierarchy(name: str, sample: Sample, held: np.ndarray, settings: Settings, random: np.random.Generator) -> Fragment:
-    """Fragments, regions of interest and weights. Without `held` images of both classes, the others judge the splits."""
+    """Fragments, regions of interest and weights. Unless `held` has both classes, the rest judge the splits."""
     taught, judges = sample[~held], sample[held]
     root = Grower(settings, random).root(taught, judges if judges.mixed else taught)
     if not root.parts:
