@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neuronet.vision.framing import border_pixels
+from neuronet.vision.ink import border_pixels
 
 
 def lone_blob(image: np.ndarray) -> np.ndarray:

@@ -7,15 +7,27 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL import Image
 
-from neuronet.errors import DataError, SettingError
+from neuronet.errors import DataError, SettingError, require_whole
+from neuronet.vision.ink import (
+    FAINT,
+    STRONG,
+    border_pixels,
+    box_of,
+    centre_of,
+    mostly_paper,
+    on_plain_paper,
+    plain_levels,
+    poses,
+    reduced,
+    stroke_width,
+)
 
 Images = np.ndarray | Sequence[np.ndarray]
 
 _SAMPLE = 500  # images that `learn` looks at
-_FAINT = 20  # grey levels: a smaller difference is noise, not ink
-_PLAIN = 0.7  # the share of a typical border that must be ground; USPS digits cover a good part of theirs
 _INK_SHARE = 22 / 32  # of the grid's side, for enlarged figures: about what MNIST has, clear of the edgeless border
-_SPECK = 0.02  # of the ink: a detached mark with less is dirt
+_SOLID = 0.22  # of a figure's extent: what is wider is a body, not a stroke
+_LARGEST_GRID = 2048
 
 
 @dataclass(frozen=True)
@@ -23,7 +35,8 @@ class Framing:
     """Call it on images to get a uint8 stack on the grid. Made by `learn`; its fields are plain JSON values.
 
     An image of the training size is scaled by `scale` and padded. So is any other, after resizing, unless the training
-    images were figures on a plain ground: then its figure is found, and given their size, place and contrast.
+    images were figures on a plain ground: then its figure is found, and given their size, place and contrast. That
+    is also done to one of the training size but the other polarity, if its figure is not where theirs are.
     """
 
     grid: tuple[int, int]  # rows, columns
@@ -34,10 +47,26 @@ class Framing:
     extent: float = 0.0  # the typical longer side of the ink's box, in grid pixels
     centring: str = "box"  # the "mass" or the "box" of the ink ...
     centre: tuple[float, float] = (0.0, 0.0)  # ... is centred at this row and column of the grid
+    boldness: float = 0.0  # the typical width of the strokes over the extent; 0 if the figures are not strokes
+    play: tuple[float, float] | None = None  # how far the centres and the extents stray, in grid pixels
 
     def __post_init__(self) -> None:
-        for name in ("grid", "size", "centre"):
-            object.__setattr__(self, name, tuple(getattr(self, name)))  # JSON gives lists
+        for name in ("grid", "size", "centre", "play")[: 4 if self.play is not None else 3]:
+            first, second = getattr(self, name)  # JSON gives lists
+            object.__setattr__(self, name, (first, second))
+        # A damaged model file is refused here, before an image is resized by what it says.
+        for side, own in zip(self.grid, self.size, strict=True):
+            require_whole("a side of the grid", side, 1, _LARGEST_GRID)
+            require_whole("a side of the training images", own, 1, 1 << 28)
+        for level in (self.ink, 0 if self.ground is None else self.ground):
+            require_whole("the level of ink or ground", level, 0, 255)
+        lengths = (self.extent, *self.centre, *(self.play or ()))
+        if not (
+            0.5 <= self.scale * max(self.size) <= 8 * max(self.grid)
+            and all(0 <= each <= max(self.grid) for each in lengths)
+            and 0 <= self.boldness <= 1
+        ):
+            raise DataError("its framing does not fit its grid")
 
     @classmethod
     def learn(cls, images: Images, side: int = 32, square: bool = False) -> "Framing":
@@ -57,7 +86,7 @@ class Framing:
             size, grid = size[::-1], grid[::-1]
         framing = cls(grid, size, 1.0 if side - 4 <= longer <= side else side / longer)
 
-        if (levels := _plain_levels(sample)) is None:
+        if (levels := plain_levels(sample)) is None:
             return framing
         plain = replace(framing, ground=levels[0], ink=levels[1])._measured(sample)
         if plain is not None and longer < side - 4 and plain.extent > _INK_SHARE * side:
@@ -67,46 +96,61 @@ class Framing:
     def __call__(self, images: Images) -> np.ndarray:
         """The images (a stack, or a list of any sizes) as an (n, *grid) stack."""
         if isinstance(images, np.ndarray) and _checked(images, 3).shape[1:] == self.size:
-            return self._fit(self._same_polarity(images))
+            turned, opposite = self._same_polarity(images)
+            out = self._fit(turned)
+            if self.play is not None and len(opposite):
+                for index in opposite[self._astray(out[opposite], self.play)]:
+                    out[index] = self._find(images[index])
+            return out
         out = np.empty((len(images), *self.grid), np.uint8)
         usual = []
         for index, image in enumerate(images):
             if _checked(image, 2).shape == self.size:
                 usual.append(index)
             else:
-                out[index] = self._fit(image[None])[0] if self.ground is None else self._find(image, self.ground)
+                out[index] = self._fit(image[None])[0] if self.ground is None else self._find(image)
         if usual:
             out[usual] = self(np.stack([images[index] for index in usual]))
         return out
 
     def polarity(self, image: np.ndarray) -> np.ndarray:
-        """A scene, inverted if its median is on the side of the training images' ink. Otherwise the image itself."""
+        """A scene, inverted if its median is on the side of the training images' ink. Otherwise the image itself.
+
+        If they were strokes, then faint or thin writing on bare paper is also drawn as strong and bold as they were.
+        """
         if self.ground is None:
             return image
         # A few thousand pixels settle the median, and this runs before every search.
         step = max(1, math.isqrt(image.size // 4096))
-        median = np.median(image[::step, ::step])
+        median = np.median(sample := image[::step, ::step])
+        contrast = abs(self.ink - self.ground)
+        if self.boldness and abs(median - self.ground) > contrast / 4 and mostly_paper(sample):
+            from neuronet.vision.strokes import page
+
+            if (light := page(image, self.boldness, contrast)) is not None:
+                return light if self.ink > self.ground else 255 - light
         return 255 - image if (median - self._middle(image[None])[0]) * (self.ink - self.ground) > 0 else image
 
     def _middle(self, stack: np.ndarray) -> np.ndarray:
         """The level that parts ink from ground in each image; a blank one is judged by the training levels."""
         low, high = stack.min((1, 2)), stack.max((1, 2))
-        return np.where(high - low < _FAINT, ((self.ground or 0) + self.ink) / 2, low / 2 + high / 2)
+        return np.where(high - low < FAINT, ((self.ground or 0) + self.ink) / 2, low / 2 + high / 2)
 
-    def _same_polarity(self, stack: np.ndarray) -> np.ndarray:
+    def _same_polarity(self, stack: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The stack with the training images' polarity, and the numbers of the images that had the other."""
         if self.ground is None:
-            return stack
+            return stack, np.zeros(0, int)
         light = self.ink > self.ground
         border, middle = border_pixels(stack), self._middle(stack).astype(np.uint8)[:, None]
         # A bare majority is not enough: a bold figure can cover half of its border.
-        opposite = np.count_nonzero(border > middle if light else border < middle, 1) > 0.75 * border.shape[1]
-        if not opposite.any():
-            return stack
+        inked = np.count_nonzero(border > middle if light else border < middle, 1)
+        if not len(opposite := np.flatnonzero(inked > 0.75 * border.shape[1])):
+            return stack, opposite
         # Their own ground goes to ours, or the padding would draw a frame.
         own = np.percentile(border[opposite], 70 if light else 30, axis=1).astype(np.int16)
         stack = stack.copy()
         stack[opposite] = np.clip(self.ground + own[:, None, None] - stack[opposite], 0, 255)
-        return stack
+        return stack, opposite
 
     def _fit(self, stack: np.ndarray) -> np.ndarray:
         """Resize whole images as the training images are, keeping their proportions, and pad them to the grid."""
@@ -127,30 +171,53 @@ class Framing:
         out[:, top : top + rows, left : left + columns] = stack
         return out
 
+    def _ink(self, framed: np.ndarray) -> np.ndarray:
+        ground = np.float32(self.ground or 0)
+        return np.maximum(framed - ground if self.ink > ground else ground - framed, 0)
+
     def _measured(self, sample: list[np.ndarray]) -> "Framing | None":
         """This framing with the size and place of the sample's ink on the grid, or None if none is left there."""
-        sign = 1 if self.ink > (self.ground or 0) else -1
-        extents, centres = [], []
-        for image in sample:
-            framed = self._fit(self._same_polarity(image[None]))[0]
-            ink = np.maximum(sign * (framed.astype(np.float32) - (self.ground or 0)), 0)
-            if ink.any():
-                box = _box(ink)
-                extents.append((box[1] - box[0]).max())
-                centres.append([_centre(ink, box, "mass"), _centre(ink, box, "box")])
-        if not extents:
+        inks = self._ink(np.concatenate([self._fit(self._same_polarity(image[None])[0]) for image in sample]))
+        if not len(inks := inks[inks.any((1, 2))]):
             return None
+        boxes = [box_of(ink) for ink in inks]
+        centres = [[centre_of(*each, "mass"), centre_of(*each, "box")] for each in zip(inks, boxes, strict=True)]
         scatter = np.var(centres, axis=0).sum(1)
         tighter = 0 if scatter[0] < scatter[1] else 1
         row, column = np.mean(centres, axis=0)[tighter].tolist()
-        return replace(self, extent=float(np.median(extents)), centring=("mass", "box")[tighter], centre=(row, column))
+        extent = float(np.median([(box[1] - box[0]).max() for box in boxes]))
+        framing = replace(self, extent=extent, centring=("mass", "box")[tighter], centre=(row, column))
+        # At the lower level, the dim parts of a shaded object count as its body.
+        body, stroke = (
+            float(np.median([stroke_width(ink >= level * ink.max()) for ink in inks])) / extent
+            for level in (STRONG / 3, STRONG)
+        )
+        drift, growth = framing._deviations(inks).max(0).tolist()
+        return replace(framing, boldness=stroke if max(body, stroke) < _SOLID else 0.0, play=(drift, growth))
 
-    def _find(self, image: np.ndarray, ground: int) -> np.ndarray:
+    def _deviations(self, inks: np.ndarray) -> np.ndarray:
+        """A row for each figure on the grid: how far it is from the usual centre, and from the usual extent."""
+        centres, extents = poses(inks, self.centring)
+        return np.column_stack([abs(centres - self.centre).max(1), abs(extents - self.extent)])
+
+    def _astray(self, framed: np.ndarray, play: tuple[float, float]) -> np.ndarray:
+        """Which figures are fainter than the training figures, or beyond their range of places and sizes."""
+        inks = self._ink(framed)
+        faint = inks.max((1, 2)) < STRONG * abs(self.ink - (self.ground or 0))
+        return faint | (self._deviations(inks) > np.add(play, 0.5)).any(1)
+
+    def _find(self, image: np.ndarray) -> np.ndarray:
         """The figure in a picture of any size, polarity and contrast, drawn like the training figures."""
-        ink = _ink(image)
+        ground = self.ground or 0
+        if self.boldness:
+            from neuronet.vision.strokes import figure
+
+            ink = figure(image, self.boldness)
+        else:
+            ink = on_plain_paper(reduced(image)[0])
         if not ink.any():
             return np.full(self.grid, ground, np.uint8)
-        box = _box(ink)
+        box = box_of(ink)
         # Keep the soft rim of the strokes, and nothing further out.
         rim = 1 + (box[1] - box[0]).max() // 16
         (top, left), (bottom, right) = np.maximum(box[0] - rim, 0), box[1] + rim
@@ -158,7 +225,7 @@ class Framing:
         factor = min(self.extent / (box[1] - box[0]).max(), *(self.grid / (box[1] - box[0])))
 
         # The grid's window on the picture. Pillow counts from pixel corners, and crops with zeros beyond the border.
-        first = _centre(ink, box, self.centring) + 0.5 - (np.array(self.centre) + 0.5) / factor
+        first = centre_of(ink, box, self.centring) + 0.5 - (np.array(self.centre) + 0.5) / factor
         last = first + np.array(self.grid) / factor
         y, x = math.floor(first[0]), math.floor(first[1])
         window = Image.fromarray(ink).crop((x, y, math.ceil(last[1]) + 1, math.ceil(last[0]) + 1))
@@ -173,55 +240,3 @@ def _checked(array: np.ndarray, axes: int) -> np.ndarray:
     if array.ndim != axes or array.dtype != np.uint8 or 0 in array.shape[-2:]:
         raise DataError(f"expected uint8 images of (rows, columns), not an array of {array.dtype} {array.shape}")
     return array
-
-
-def border_pixels(images: np.ndarray) -> np.ndarray:
-    return np.concatenate([images[..., 0, :], images[..., -1, :], images[..., :, 0], images[..., :, -1]], -1)
-
-
-def _plain_levels(sample: list[np.ndarray]) -> tuple[int, int] | None:
-    """The levels of ground and ink, if the images are figures on one plain ground."""
-    borders = [border_pixels(image).astype(np.int16) for image in sample]
-    ground = int(np.median([np.median(border) for border in borders]))
-    darkest, lightest = (int(level) for level in np.median([(image.min(), image.max()) for image in sample], axis=0))
-    ink = lightest if lightest - ground >= ground - darkest else darkest
-    plain = np.median([np.mean(np.abs(border - ground) <= _FAINT) for border in borders]) >= _PLAIN
-    return (ground, ink) if plain and abs(ink - ground) > _FAINT else None
-
-
-def _ink(image: np.ndarray) -> np.ndarray:
-    """How far each pixel of a picture stands out from its paper, whether darker or lighter; 0 for paper and noise."""
-    # Averaging large pictures down saves time and quietens their noise.
-    levels = np.asarray(Image.fromarray(image).reduce(max(1, max(image.shape) // 400)), np.float32)
-    rows, columns = np.mgrid[: levels.shape[0], : levels.shape[1]]
-    border = border_pixels(levels)
-    # Light is seldom even, so the paper is a plane, fitted to the part of the border that ink has not reached.
-    distance = np.abs(border - np.percentile(border, 50, method="lower"))
-    bare = distance <= 3 * np.median(distance)
-    places = np.stack([np.ones_like(border), border_pixels(rows), border_pixels(columns)], 1)
-    level, down, across = np.linalg.lstsq(places[bare], border[bare])[0]
-    ink = levels - (level + down * rows + across * columns)
-    noise = 1.5 * np.median(np.abs(border_pixels(ink)))
-    if -ink.min() > ink.max():
-        ink = -ink
-    if ink.max() < max(_FAINT, 5 * noise):
-        return np.zeros_like(ink)
-    return np.maximum(ink - 2.5 * noise, 0).astype(np.float32)
-
-
-def _box(ink: np.ndarray) -> np.ndarray:
-    """[[top, left], [bottom, right]] around the strong ink, ends excluded, leaving out specks."""
-    strong = ink >= 0.4 * ink.max()
-    limits = []
-    for profile in (strong.sum(1), strong.sum(0)):
-        runs = np.cumsum(profile == 0)
-        mass = np.bincount(runs, profile)
-        kept = np.flatnonzero((profile > 0) & (mass[runs] >= min(_SPECK * mass.sum(), mass.max())))
-        limits.append((kept[0], kept[-1] + 1))
-    return np.array(limits).T
-
-
-def _centre(ink: np.ndarray, box: np.ndarray, centring: str) -> np.ndarray:
-    if centring == "box" or not ink.any():
-        return (box[0] + box[1] - 1) / 2
-    return np.array([profile @ np.arange(len(profile)) for profile in (ink.sum(1), ink.sum(0))]) / ink.sum()

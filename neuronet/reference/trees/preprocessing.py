@@ -7,7 +7,8 @@ from PIL import Image
 
 from neuronet.compiled import spans
 from neuronet.reference.trees.settings import Settings
-from neuronet.vision.framing import Framing, Images, border_pixels
+from neuronet.vision.framing import Framing, Images
+from neuronet.vision.ink import border_pixels
 from neuronet.vision.warp import compose, upright, warp
 
 LONGEST = 256  # pixels: without a grid, longer images are shrunk to this
@@ -36,10 +37,14 @@ def by_shape(images: Images) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 
 
 def light_on_dark(stack: np.ndarray) -> np.ndarray:
-    """The images, with those inverted whose border is nearly all light."""
+    """The images, with those inverted whose border is nearly all light. Their paper goes to black, even if grey."""
     middle = stack.min(axis=(1, 2)) / 2 + stack.max(axis=(1, 2)) / 2
-    light = (border_pixels(stack) > middle[:, None]).mean(axis=1) > 0.75
-    return np.where(light[:, None, None], 255 - stack, stack) if light.any() else stack
+    border = border_pixels(stack)
+    if not (light := (border > middle[:, None]).mean(axis=1) > 0.75).any():
+        return stack
+    paper, stack = np.percentile(border[light], 70, axis=1).astype(np.uint8)[:, None, None], stack.copy()
+    stack[light] = paper - np.minimum(stack[light], paper)
+    return stack
 
 
 def _shrunk(image: np.ndarray, longest: int) -> np.ndarray:
