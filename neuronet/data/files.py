@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,12 +20,14 @@ def cause(error: BaseException) -> str:
 
 
 @contextmanager
-def reading(path: FilePath, kind: str) -> Iterator[BinaryIO]:
-    """Open a file that should hold `kind`. Whatever goes wrong in the block becomes a DataError that names it."""
+def reading(path: FilePath, kind: str, most: int | None = None) -> Iterator[BinaryIO]:
+    """Open a file that should hold `kind`, in at `most` so many bytes. Any fault in the block becomes a DataError."""
     try:
         with Path(path).open("rb") as file:
             if not file.peek(1):
                 raise DataError(f"{path}: the file is empty")
+            if most is not None and os.fstat(file.fileno()).st_size > most:
+                raise DataError(f"{path}: over the limit of {most >> 20:,} MiB for {kind}")
             yield file
     except NeuronetError:
         raise
@@ -43,6 +46,8 @@ def atomic(path: FilePath) -> Iterator[BinaryIO]:
         partial = target.with_name(f".{secrets.token_hex(8)}.partial")
         try:
             with partial.open("xb") as file:
+                with suppress(OSError):  # a private file stays private
+                    shutil.copymode(target, partial)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())

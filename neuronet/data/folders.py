@@ -25,7 +25,9 @@ def read_folder(folder: Path, part: str) -> Dataset:
     labelled = len(classed) > len(loose)
     paths = classed if labelled else loose
     if not paths:
-        raise DataError(f"{folder}: no images, folders of images or IDX files directly inside this folder")
+        found = [path for entry in entries for path in inside.get(entry) or [entry] if not _is_hidden(path)]
+        only = f", only the likes of {found[0].relative_to(folder)}" if found else ""
+        raise DataError(f"{folder}: no images, folders of images or IDX files directly inside this folder{only}")
     if labelled:
         entries = [path for entry in entries for path in inside.get(entry) or [entry]]
     used = {table, *paths}
@@ -36,7 +38,7 @@ def read_folder(folder: Path, part: str) -> Dataset:
     if table:
         paths, anchors = _with_anchors(table, paths, part)
     labels = np.array([unicodedata.normalize("NFC", path.parent.name) for path in paths]) if labelled else None
-    return Dataset(load_images(paths), labels, [str(path) for path in paths], anchors)
+    return Dataset(load_images(paths, str(folder)), labels, [str(path) for path in paths], anchors)
 
 
 def _with_anchors(table: Path, paths: list[Path], part: str) -> tuple[list[Path], np.ndarray]:

@@ -3,13 +3,14 @@
 import gzip
 import math
 import re
+import warnings
 from pathlib import Path
 
 import numpy as np
 
 from neuronet.data.archive import check_claim
 from neuronet.data.files import reading
-from neuronet.data.images import load_images
+from neuronet.data.images import SUFFIXES, load_images
 from neuronet.data.record import Dataset, numbered
 from neuronet.errors import DataError
 
@@ -63,4 +64,6 @@ def read_idx_folder(folder: Path, part: str) -> Dataset:
     if len(chosen) != 1:
         names = ", ".join(sorted(path.name for path in pairs))
         raise DataError(f"{folder}: cannot tell which file is the {part} part; name one of {names}")
+    if pictures := sum(path.suffix.lower() in SUFFIXES for path in folder.iterdir()):
+        warnings.warn(f"{folder}: read {chosen[0].name}, and skipped the image files ({pictures})", stacklevel=2)
     return read_idx_pair(str(chosen[0]), chosen[0], pairs[chosen[0]])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from neuronet.data.archive import read_arrays
+from neuronet.data.archive import open_member, read_arrays
 from neuronet.data.files import FilePath, atomic, reading
 from neuronet.errors import DataError
 
@@ -42,7 +42,7 @@ def read_model(path: FilePath) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
                 raise DataError(f"{path}: not a neuronet model, but some other zip or .npz file")
             if archive.getinfo(INDEX).file_size > MAX_INDEX_BYTES:
                 raise DataError(f"{path}: its header is over the limit of {MAX_INDEX_BYTES >> 20} MiB")
-            with archive.open(INDEX) as member:
+            with open_member(path, archive, INDEX) as member:
                 index = json.loads(member.read(MAX_INDEX_BYTES))
             match index:
                 case {"format": int(version)} if version > FORMAT:

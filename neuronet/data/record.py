@@ -7,6 +7,9 @@ import numpy as np
 
 from neuronet.data.images import Images
 from neuronet.errors import DataError
+from neuronet.limits import require_memory
+
+_NAME_BYTES = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +35,7 @@ class Dataset:
 
 def numbered(source: str, images: Images, labels: np.ndarray | None) -> Dataset:
     """The data set of images that have no files of their own. Labels of any type become text."""
+    require_memory(_NAME_BYTES * len(images), f"{source}: the names of {len(images):,} images")
     names = [f"{source}[{index}]" for index in range(len(images))]
     return Dataset(images, None if labels is None else _text(source, labels, len(images)), names)
 

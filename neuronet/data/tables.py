@@ -1,6 +1,7 @@
 """CSV files of image names and numbers, as a program or a spreadsheet writes them."""
 
 import csv
+import io
 import math
 import re
 import unicodedata
@@ -12,11 +13,18 @@ from neuronet.errors import DataError
 
 Rows = dict[int, list[str]]
 
+MAX_BYTES = 256 << 20
+FURTHEST = 10**9
+
 
 def read_rows(path: FilePath) -> Rows:
     """The cells of each row by line number, without empty rows and comments."""
-    with reading(path, "UTF-8 CSV") as file:
-        text = file.read().decode("utf-8-sig")
+    with reading(path, "a CSV file", MAX_BYTES) as file:
+        try:
+            text = file.read().decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise DataError(f'{path}, line {line}: not UTF-8 text; save the table as "CSV UTF-8"') from error
         # The right separator is the one that leaves file names and numbers in cells of their own.
         rows = max((_rows(text, separator) for separator in ",;\t"), key=_readable)
     commas = [(line, cell) for line, cells in rows.items() for cell in cells if "," in cell and is_number(cell)]
@@ -29,7 +37,7 @@ def read_rows(path: FilePath) -> Rows:
 
 
 def _rows(text: str, separator: str) -> Rows:
-    reader = csv.reader(text.splitlines(), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     rows = {}
     for row in reader:
         cells = [cell.strip() for cell in row]
@@ -62,9 +70,11 @@ def is_number(cell: str) -> bool:
 
 
 def numbers(where: str, cells: list[str]) -> list[float]:
-    """The cells as finite numbers, with decimal points or commas."""
+    """The cells as coordinates, with decimal points or commas."""
     if wrong := [cell for cell in cells if not is_number(cell)]:
         raise DataError(f"{where}: {wrong[0]!r} is not a number")
+    if far := [cell for cell in cells if abs(_number(cell)) > FURTHEST]:
+        raise DataError(f"{where}: {far[0]} is beyond any image; the limit is {FURTHEST:,} pixels")
     return [_number(cell) for cell in cells]
 
 

@@ -13,6 +13,7 @@ from neuronet.data.tables import is_image, is_number, numbers, read_rows, trimme
 from neuronet.errors import DataError
 
 LAYOUTS = f"file,x,y,width,height with an optional label, or {LAYOUT}"
+MAX_COCO_BYTES = 1 << 30  # COCO's own largest file has under half of this
 _HEADINGS = {
     "file": ("file", "filename", "filepath", "path", "image", "imagefile", "imagename", "imagepath", "img"),
     "label": ("label", "class", "classname", "category", "categoryname"),
@@ -122,7 +123,7 @@ def _checked(where: str, file: str, place: np.ndarray, label: str | None) -> Ent
 
 def coco_entries(path: FilePath) -> Iterator[Entry]:
     """Each annotation's box, under the name of its category. Crowds are not objects."""
-    with reading(path, "COCO JSON") as file:
+    with reading(path, "COCO JSON", MAX_COCO_BYTES) as file:
         match json.load(file):
             case {"images": list(images), "annotations": list(annotations)} as document:
                 pass
