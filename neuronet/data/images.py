@@ -1,14 +1,15 @@
 """The one image loader: any picture becomes a grey, 8-bit array indexed (row, column)."""
 
 import os
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image
 
-from neuronet.data.files import FilePath, reading
+from neuronet.data.files import FilePath
+from neuronet.data.image_files import pixels_of, read_pixels
 from neuronet.errors import DataError
+from neuronet.limits import require_memory
 
 ImageSource = FilePath | Image.Image | np.ndarray
 Images = np.ndarray | list[np.ndarray]
@@ -46,7 +47,11 @@ def load_images(sources: np.ndarray | Sequence[ImageSource], name: str = "images
                 f"{name}: expected shape (n, rows, columns) or (n, rows, columns, 1-4), not {sources.shape}"
             )
         return _grey(sources, name)
-    images = [_load(source, f"{name}[{index}]") for index, source in enumerate(sources)]
+    images, held = [], 0
+    for index, source in enumerate(sources):
+        images.append(_load(source, f"{name}[{index}]"))
+        held += images[-1].size
+        require_memory(held, f"{name}: the first {index + 1:,} images", "; shrink them, or give fewer at a time")
     if not images:
         raise DataError(f"{name}: there are no images")
     return np.stack(images) if len({image.shape for image in images}) == 1 else images
@@ -60,36 +65,19 @@ def one_or_many(images: np.ndarray | Sequence[ImageSource] | ImageSource) -> Ima
 
 def _load(source: ImageSource, name: str) -> np.ndarray:
     if isinstance(source, str | os.PathLike):
-        name, pixels = str(source), _read(source)
+        name, pixels = str(source), read_pixels(source)
     elif isinstance(source, Image.Image):
-        try:
-            pixels = _pixels(ImageOps.exif_transpose(source))
-        except (OSError, ValueError) as error:  # Pillow decodes only now.
-            raise DataError(f"{getattr(source, 'filename', '') or name}: cannot be read: {error}") from error
+        pixels = pixels_of(source, name)
     else:
-        pixels = np.asarray(source)
+        try:
+            pixels = np.asarray(source)
+        except ValueError as error:
+            raise DataError(f"{name}: its rows differ in length") from error
+        if not pixels.ndim:
+            raise DataError(f"{name}: expected a path, a PIL image or an array, not {type(source).__name__}")
     if not _is_stack(pixels[None]):
         raise DataError(f"{name}: expected shape (rows, columns) or (rows, columns, 1-4), not {pixels.shape}")
     return _grey(pixels[None], name)[0]
-
-
-def _read(path: FilePath) -> np.ndarray:
-    with reading(path, "an image") as file:
-        try:
-            image = Image.open(file)
-        except UnidentifiedImageError:
-            raise DataError(f"{path}: not an image, or its header is damaged") from None
-        # A phone's JPEG (MPO) has further frames too, but they are previews and depth maps.
-        if image.format != "MPO" and getattr(image, "is_animated", False):
-            warnings.warn(f"{path}: only the first of its frames is used", stacklevel=2)
-        ImageOps.exif_transpose(image, in_place=True)
-        return _pixels(image)
-
-
-def _pixels(image: Image.Image) -> np.ndarray:
-    if image.mode[0] in "IF":  # Pillow's conversions would clip these deep modes at 255.
-        return np.array(image)
-    return np.array(image.convert("RGBA" if image.has_transparency_data else "L"))
 
 
 def _is_stack(array: np.ndarray) -> bool:
@@ -137,7 +125,7 @@ def _bytes(values: np.ndarray, name: str) -> np.ndarray:
         raise DataError(f"{name}: pixels run from {low:g} to {high:g}; scale them to 0-1, 0-255 or 0-65535")
     whole = values.astype(np.uint16, order="C")
     depth = next(bits for bits in DEPTHS if high < 1 << bits)
-    # An 8-bit picture widened to 16 bits repeats each byte, and should come back unchanged however dark it is.
-    if 8 < depth < 16 and not (whole % 257).any():
+    # An 8-bit picture widened to 16 bits repeats or shifts each byte, and should come back unchanged however dark.
+    if 8 < depth < 16 and not ((whole % 257).any() and (whole % 256).any()):
         depth = 16
     return (whole >> (depth - 8)).astype(np.uint8)

@@ -8,9 +8,10 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
-from PIL import Image, ImageDraw, ImageFont, ImageOps
+from PIL import Image, ImageDraw, ImageFont
 
 from neuronet.data.files import reading
+from neuronet.data.image_files import as_viewed
 from neuronet.data.images import ImageSource, load_image
 from neuronet.view.style import ORANGE, SKY, axes
 from neuronet.vision.detections import Detection
@@ -69,7 +70,7 @@ def _picture(image: ImageSource) -> Image.Image:
     if isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,):
         return Image.fromarray(image)
     if isinstance(image, Image.Image) and image.mode[0] not in "IF" and _is_opaque(image):
-        return ImageOps.exif_transpose(image).convert("RGB")
+        return as_viewed(image).convert("RGB")
     return Image.fromarray(load_image(image)).convert("RGB")
 
 

@@ -141,7 +141,7 @@ def encoded(format):
         (b"just some text", "not an image"),
         (encoded("png")[:200], "truncated"),
         (encoded("jpeg")[:-100], "truncated"),
-        (b"P5 100000 100000 255 abc", "exceeds limit"),
+        (b"P5 100000 100000 255 abc", "over the limit of 178,956,970 pixels"),
     ],
     ids=["missing", "empty", "text", "png", "jpeg", "huge"],
 )
