@@ -1,5 +1,6 @@
 """What the experiments share: their settings, their data, and counting how often units are on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -12,7 +13,7 @@ from neuronet.data.symbols import NAMES, make_symbols
 from neuronet.errors import SettingError
 from neuronet.layers import presets
 from neuronet.layers.a_classes import all_units, units_per_class
-from neuronet.layers.detector_learning import learn_object_models
+from neuronet.layers.detector_learning import learn_object_models, train_detector
 from neuronet.layers.learning import framed, passes_over, randomness, train_classifier, untrained_classifier
 from neuronet.layers.model import Model
 from neuronet.layers.plain_windows import PlainWindows
@@ -70,6 +71,9 @@ class Settings:
         changes = self.changes(preset, "classifier", data, **fixed)
         return train_classifier(data, preset=preset, seed=self.seed, **changes)
 
+    def detector(self, preset: str, data: Dataset) -> Model:
+        return train_detector(data, preset=preset, seed=self.seed, **self.changes(preset, "detector", data))
+
     def untrained(self, preset: str, job: str, data: Dataset) -> Model:
         network = presets.preset(preset, job, self.changes(preset, job, data))
         labels, classes = np.unique(labels_of(data), return_inverse=True)
@@ -106,6 +110,13 @@ class Settings:
 
 def _some(data: Dataset, which: np.ndarray | slice) -> Dataset:
     return numbered("images", np.asarray(data.images)[which], labels_of(data)[which])
+
+
+def paste(canvas: np.ndarray, image: np.ndarray, centre: Sequence[int] | np.ndarray) -> None:
+    """Put a light object on a dark canvas, with its middle at (row, column)."""
+    top, left = np.subtract(centre, np.array(image.shape) // 2)
+    covered = canvas[top : top + image.shape[0], left : left + image.shape[1]]
+    np.maximum(covered, image, out=covered)
 
 
 def words(text: str) -> list[str]:

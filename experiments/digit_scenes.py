@@ -13,7 +13,6 @@ from neuronet.engine import Simulator
 from neuronet.errors import SettingError
 from neuronet.experiments import common
 from neuronet.experiments.catalogue import Report
-from neuronet.layers.detector_learning import train_detector
 from neuronet.layers.learning import randomness
 from neuronet.layers.model import Model
 from neuronet.progress import progress
@@ -167,8 +166,7 @@ def run(settings: Settings, report: Report) -> None:
     scenes = make_scenes(settings, test)
     canvases, _ = scatter(test.images, (settings.lone_side,) * 2, seed=settings.seed)
     for preset in settings.presets:
-        changes = settings.changes(preset, "detector", train)
-        detector = train_detector(train, preset=preset, seed=settings.seed, **changes)
+        detector = settings.detector(preset, train)
         detection, recall, precision = every_class(detector, scenes)
         for name, value in (
             {"tau": detector.settings.tau or 0} | primed_detection(detector, scenes) | detection

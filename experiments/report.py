@@ -1,7 +1,7 @@
 """What a run measured, and the files that record it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from math import isfinite
 from pathlib import Path
@@ -14,6 +14,8 @@ from neuronet.tabular import Table, Tabular
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from neuronet.view.page import Page
 
 _COLUMNS = ("figure", "value", "published")
 
@@ -28,6 +30,7 @@ class Report(Tabular):
     plots: dict[str, "Figure"] = field(default_factory=dict)
     folder: Path | None = None
     origin: dict[str, Any] = field(default_factory=dict)  # the code that ran, when, and under which versions
+    pages: dict[str, "Page"] = field(default_factory=dict)
 
     def figure(self, name: str, value: float | None, published: float | None = None) -> None:
         """Record a measurement beside the book's. Rates are fractions; one that is undefined is recorded as None."""
@@ -44,6 +47,10 @@ class Report(Tabular):
         if not hasattr(whole, "savefig"):
             raise SettingError(f"the plot {name!r} must be a matplotlib Figure or Axes, not {type(figure).__name__}")
         self.plots[str(name)] = whole
+
+    def page(self, name: str, page: "Page") -> None:
+        """Keep an interactive page, to be saved as NAME.html."""
+        self.pages[str(name)] = page
 
     def as_json(self) -> dict[str, Any]:
         return {"experiment": self.experiment, "settings": self.settings, "figures": self.figures}
@@ -64,18 +71,12 @@ class Report(Tabular):
         yield "figures.json", json.dumps(self.as_json(), indent=2).encode()
         yield "figures.csv", csv_bytes(_COLUMNS, self._rows())
         yield "run.json", json.dumps(record | self.origin, indent=2).encode()
-        pictures = self._pictures()
+        pictures = _file_names(self.plots, "png")
         yield "report.md", self._page(pictures).encode()
+        for name, file in _file_names(self.pages, "html").items():
+            yield file, self.pages[name].html.encode()
         for name, picture in pictures.items():
             yield picture, as_bytes(self.plots[name].savefig, format="png")
-
-    def _pictures(self) -> dict[str, str]:
-        """A file name for each plot, distinct even where the file system ignores case."""
-        taken: dict[str, str] = {}
-        for name in self.plots:
-            used = set(map(str.casefold, taken.values()))
-            taken[name] = next(f"{n}.png" for n in numbered(file_name(name)) if f"{n}.png".casefold() not in used)
-        return taken
 
     def _page(self, pictures: dict[str, str]) -> str:
         about = dict(self.origin)
@@ -84,8 +85,20 @@ class Report(Tabular):
         parts += [markdown_table(_COLUMNS, self._rows()), "## Plots" if pictures else ""]
         for name, picture in pictures.items():
             parts += [f"### {markdown(name)}", f"![{markdown(name)}]({picture})"]
+        links = [f"- [{markdown(name)}]({file})" for name, file in _file_names(self.pages, "html").items()]
+        parts += ["## Pages", "\n".join(links)] if links else []
         settings = [(key, "none" if value is None else str(value)) for key, value in self.settings.items()]
         parts += ["## Settings", markdown_table(("setting", "value"), settings)]
         facts = [(key, value) for key, value in (about | versions).items() if value is not None]
         parts += ["## Origin", markdown_table(("what", "value"), facts)]
         return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _file_names(names: Iterable[str], suffix: str) -> dict[str, str]:
+    """A file for each name, distinct even where the file system ignores case."""
+    taken: dict[str, str] = {}
+    for name in names:
+        used = set(map(str.casefold, taken.values()))
+        files = (f"{each}.{suffix}" for each in numbered(file_name(name)))
+        taken[name] = next(file for file in files if file.casefold() not in used)
+    return taken
