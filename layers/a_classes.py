@@ -10,6 +10,7 @@ from neuronet.engine import FieldDependent, Hebbian, Module, Network, Ramp, Rand
 from neuronet.engine.chance import stream
 from neuronet.errors import require_whole
 from neuronet.layers.presets import Settings
+from neuronet.limits import require_memory
 from neuronet.tabular import MOST_ROWS, Table, Tabular, counted, left_out
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ def all_units(settings: Settings, classes: int) -> int:
 def subsets(settings: Settings, classes: int, seed: int) -> np.ndarray:
     """A_c, as a row of unit numbers for each class: disjoint, or drawn independently as in the book."""
     units, each = all_units(settings, classes), units_per_class(settings, classes)
+    # `Model.patterns` has a row of A for each class.
+    require_memory(classes * (units + 8 * each), f"{classes:,} classes in {units:,} units of A", "; lower units")
     if not settings.overlap:
         return np.arange(units).reshape(classes, each)
     random = np.random.default_rng(stream(seed, "class subsets"))

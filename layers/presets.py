@@ -126,8 +126,8 @@ class Settings:
             if not 0 <= getattr(self, name) < 1:
                 raise SettingError(f"{name} must be at least 0 and below 1, not {getattr(self, name)}")
         for name in ("shift", "rotation", "scale", "stretch", "shear", "bend", "lighting", "negatives"):
-            if getattr(self, name) < 0:
-                raise SettingError(f"{name} must be at least 0, not {getattr(self, name)}")
+            if not 0 <= getattr(self, name) <= 100:
+                raise SettingError(f"{name} must be at least 0 and at most 100, not {getattr(self, name)}")
         if not 0 < self.wedge_angle <= 360:
             raise SettingError(f"wedge_angle must be above 0 and at most 360, not {self.wedge_angle}")
         if self.overlap and (self.units or 0) > self.all_units:
@@ -163,17 +163,14 @@ _WHOLE: dict[str, tuple[int, int | str | None]] = {
     "am_high": (0, "am_top"),
     "am_low": (0, "am_high"),
     **dict.fromkeys(("region_reach", "region_side", "spread", "stride", "model_stride", "model_spread"), (1, "grid")),
-    **dict.fromkeys(
-        ("units", "all_units", "least_units", "networks", "passes", "most_passes", "presentations", "model_examples"),
-        (1, None),
-    ),
+    **dict.fromkeys(("units", "all_units", "least_units", "features", "model_examples", "tau"), (1, 1_000_000)),
+    **dict.fromkeys(("passes", "most_passes", "presentations"), (1, None)),
+    "networks": (1, 100),
     **dict.fromkeys(("start", "potentiation", "depression"), (0, "top")),
     **dict.fromkeys(("am_potentiation", "am_depression"), (0, "am_top")),
-    **dict.fromkeys(("c_threshold", "peak_radius", "rounds", "clusters", "clutter", "halvings"), (0, None)),
-    "features": (1, None),
+    **dict.fromkeys(("c_threshold", "peak_radius", "rounds", "clusters", "clutter", "halvings"), (0, 10_000)),
     "complexity": (1, 16),
     "searched": (1, None),
-    "tau": (1, None),
 }
 
 TUNED = Settings()

@@ -6,7 +6,7 @@ import numpy as np
 
 from neuronet.data.files import FilePath
 from neuronet.data.model_file import write_model
-from neuronet.errors import DataError, SettingError
+from neuronet.errors import DataError, SettingError, require_whole
 from neuronet.layers.class_clusters import Cluster
 from neuronet.layers.model import Model
 from neuronet.layers.presets import Settings
@@ -51,6 +51,7 @@ def rebuilt(header: dict, arrays: dict[str, np.ndarray]) -> Model:
     for name, cluster in header.get("clusters", {}).items():  # format 1 has none
         if not cluster["labels"] or not set(cluster["labels"]) <= set(model.labels):
             raise DataError(f"its cluster {name} is not made of its classes")
+        require_whole("the tau of a cluster", cluster["tau"] or 0, 0, 1_000_000)
         model.clusters[name] = Cluster(tuple(cluster["labels"]), cluster["tau"])
     for name, presentations in header["presentations"].items():
         pre, post = name.split("-")

@@ -222,7 +222,7 @@ class Framing:
         rim = 1 + (box[1] - box[0]).max() // 16
         (top, left), (bottom, right) = np.maximum(box[0] - rim, 0), box[1] + rim
         ink, box = ink[top:bottom, left:right], box - (top, left)
-        factor = min(self.extent / (box[1] - box[0]).max(), *(self.grid / (box[1] - box[0])))
+        factor = min(max(self.extent, 1) / (box[1] - box[0]).max(), *(self.grid / (box[1] - box[0])))
 
         # The grid's window on the picture. Pillow counts from pixel corners, and crops with zeros beyond the border.
         first = centre_of(ink, box, self.centring) + 0.5 - (np.array(self.centre) + 0.5) / factor

@@ -7,6 +7,7 @@ import numpy as np
 
 from neuronet.compiled import kernel
 from neuronet.errors import DataError, SettingError
+from neuronet.limits import require_memory
 
 
 def scale_range(largest: float, smallest: float, step: float) -> tuple[float, ...]:
@@ -31,6 +32,7 @@ def pyramid(image: np.ndarray, scales: Iterable[float]) -> list[np.ndarray]:
     scales = list(scales)
     if not all(0 < scale < math.inf for scale in scales) or scales != sorted(scales, reverse=True):
         raise SettingError(f"scales must be positive and descending, not {scales}")
+    require_memory(int(image.size * sum(scale**2 for scale in scales)), "the image's pyramid", "; lower largest_scale")
     levels = []
     source = image
     for scale in scales:

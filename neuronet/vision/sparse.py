@@ -8,6 +8,8 @@ import numpy as np
 from neuronet.errors import SettingError, require_whole
 from neuronet.vision.edges import Edges
 
+_MOST = 1_000_000
+
 
 class Arrangement(NamedTuple):
     """An edge of type `edge` at x, and for each (e, k) of `parts` an edge of type e somewhere in x + R_k.
@@ -41,6 +43,6 @@ class SparseModel:
             for edge, region in feature.parts:
                 require_whole("the type of an edge", edge, 0, 7)
                 require_whole("the number of a region", region, 0, len(self.regions) - 1)
-        require_whole("tau", self.tau, 1)
-        require_whole("peak_radius", self.peak_radius, 0)
-        require_whole("region_edges", self.region_edges, 1)
+        require_whole("tau", self.tau, 1, _MOST)
+        require_whole("peak_radius", self.peak_radius, 0, _MOST)
+        require_whole("region_edges", self.region_edges, 1, _MOST)

@@ -49,6 +49,8 @@ def rebuilt(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> TreeModel:
     rows, columns = framing.grid
     for side in (rows, columns):
         require_whole("a side of its grid", side, 8, 4 * settings.grid)
+    if settings.preprocessing in ("box", "nist") and not rows == columns == settings.grid:
+        raise DataError("its grid does not fit its settings")
     labels = tuple(map(str, header["labels"]))
 
     family: LocalFeatures = EdgePairs(settings)
