@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -21,6 +21,9 @@ from neuronet.vision.detections import Detection
 from neuronet.vision.framing import Framing, Images
 from neuronet.vision.predictions import Predictions
 from neuronet.vision.search import Scan, answer, checked_threshold, crop_box
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Sources = np.ndarray | Sequence[ImageSource] | ImageSource
 Path = tuple[int, ...]
@@ -111,6 +114,9 @@ class FragmentModel:
             raise unknown("setting of a search", name, SEARCH)
         return replace(self, settings=changed(self.settings, changes))
 
+    def _scan(self, image: ImageSource) -> Scan:
+        return Scan(self.framing.polarity(load_image(image)), self.framing, self.settings.scales)
+
     def detect(self, image: ImageSource, threshold: float | None = None, target: object = None) -> list[Detection]:
         """The objects in a scene, best first; with a `target`, only that class is looked for.
 
@@ -119,8 +125,7 @@ class FragmentModel:
         threshold = checked_threshold(threshold, self.settings.threshold)
         names = self.objects if target is None else (str(target),)
         roots, grid = [self.root(name) for name in names], self.framing.grid
-        scan = Scan(self.framing.polarity(load_image(image)), self.framing, self.settings.scales)
-        found = []
+        scan, found = self._scan(image), []
         for number, level in enumerate(scan.levels):
             pixels, margins = padded(level, grid)
             maps = fields(roots, pixels, self.settings.softening)
@@ -131,6 +136,16 @@ class FragmentModel:
         labels, overlap = np.array(names)[scores.argmax(axis=1)], self.settings.cluster_overlap
         return answer(scan.detections(places, labels, scores.max(axis=1), self.anchors, overlap), image)
 
+    def _level(self, image: np.ndarray, detection: Detection) -> np.ndarray:
+        """The image at the scale of a detection."""
+        for level in self._scan(image).levels:
+            size = crop_box(self.framing)[2:] * np.divide(image.shape, level.shape)[::-1]
+            if np.allclose(size, (detection.width, detection.height)):
+                return level
+        raise SettingError(
+            "detection must be one that this model made in this image: its size is at none of the scales"
+        )
+
     def parts(self, image: ImageSource, label: object = None, detection: Detection | None = None) -> list[Part]:
         """Trace a hierarchy down from the root, which comes first: in a whole image, or at a `detection` in a scene.
 
@@ -139,12 +154,14 @@ class FragmentModel:
         pixels, grid, crop = load_image(image), self.framing.grid, crop_box(self.framing)
         if label is None and (detection is not None or len(self.roots) > 1):
             label = self.classify([pixels]).labels[0] if detection is None else detection.label
-        root, box = self.root(label), np.array([0, 0, *pixels.shape[::-1]], np.float64)
+        root, corner = self.root(label), -crop[:2]
+        if detection is None:
+            level = _stretched(self.framing.polarity(pixels), (int(crop[3]), int(crop[2])))
+        else:
+            level = self._level(pixels, detection)
+        ratios = np.divide(pixels.shape, level.shape)[::-1]
         if detection is not None:
-            box = np.array([detection.x, detection.y, detection.width, detection.height])
-        ratios = box[2:] / crop[2:]
-        shape = np.maximum(np.rint(pixels.shape / ratios[::-1]), 1).astype(int)
-        level, corner = _stretched(self.framing.polarity(pixels), tuple(shape)), box[:2] / ratios - crop[:2]
+            corner = corner + (detection.x, detection.y) / ratios
         down, across = (np.arange(side) + round(first) for side, first in zip(grid, corner[::-1], strict=True))
         window = level.take(down, 0, mode="clip").take(across, 1, mode="clip")
         traces, parts = trace(root, Sheet(window[None], self.settings.softening)), []
@@ -169,6 +186,12 @@ class FragmentModel:
             if path:
                 graph.add_edge(path[:-1], path, weight=fragment.weight)
         return graph
+
+    def plot(self, label: object = None, ax: "Axes | None" = None, most: int = 6) -> "Axes":
+        """The first `most` fragments of a hierarchy and all their parts, drawn with their patches."""
+        from neuronet.view.fragments import plot_hierarchy
+
+        return plot_hierarchy(self.tree(label), ax, most)
 
     def save(self, path: FilePath) -> None:
         from neuronet.reference.fragments.storage import save

@@ -18,7 +18,7 @@ class Settings:
     """The defaults are the preset `tuned`."""
 
     object: str | None = None  # of two classes, the one that the hierarchy describes; None lets the images decide
-    grid: int = 56  # images are reduced to about the area of a square of this side
+    grid: int | None = None  # images are reduced to about the area of a square of this side: 56, or 40 for a detector
     softening: float = 4.0  # grey levels of noise that a correlation assumes in each window
 
     # Candidates.
@@ -26,8 +26,8 @@ class Settings:
     part_candidates: int = 100  # ... and for the parts of each fragment
     sources: int | None = None  # the most examples of each class that they are cut from
     foreign: float = 0.1  # the share that is cut from the other class
-    smallest: float = 0.15  # sides at the top level, as shares of the grid's mean side
-    largest: float = 0.4
+    smallest: float = 0.1  # sides at the top level, as shares of the grid's mean side
+    largest: float = 0.32
     smallest_part: float = 0.4  # sides below it, as shares of the parent's
     largest_part: float = 0.7
     stride: float = 0.0  # between the places where they are cut, as a share of their sides
@@ -52,7 +52,7 @@ class Settings:
     start: Literal["even", "random"] = "even"
     rounds: int = 2  # of tracing positions and fitting weights
     goal: float = 0.0  # a mean squared error that ends the rounds
-    decay: float = 0.1
+    decay: float = 0.3
     most: int = 3000  # examples of each class
 
     # Perturbed copies; see `Jitter`.
@@ -62,7 +62,6 @@ class Settings:
     scale: float = 0.08
 
     # Scenes; see `Scales`.
-    window: int = 40  # a detector's `grid`
     mining: int = 2  # rounds of training against false detections
     largest_scale: float = 1.0
     smallest_scale: float | None = None
@@ -90,7 +89,7 @@ SEARCH = (*_SCALES, "scale_step", "threshold", "cluster_overlap")
 
 # fmt: off
 _LIMITS: dict[str, tuple[float, float]] = {
-    "grid": (8, 256), "window": (8, 256), "softening": (0, 255),
+    "grid": (8, 256), "softening": (0, 255),
     "candidates": (1, 100_000), "part_candidates": (1, 100_000), "sources": (1, inf), "screen": (4, inf),
     "sample": (2, 100_000), "most": (2, inf), "examples": (0, 100_000), "fragments": (1, 1000), "parts": (2, 100),
     "depth": (1, 6), "relax": (1, 100), "rivals": (0, 100), "roi_step": (2, 256), "rounds": (1, 100), "goal": (0, 4),
@@ -130,7 +129,6 @@ PRESETS = {
         examples=0,
         mining=0,
         largest_scale=1.5,
-        smallest_scale=0.5,
         scale_step=1.25,
     ),
 }

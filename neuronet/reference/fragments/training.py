@@ -21,6 +21,7 @@ from neuronet.reference.fragments.weights import train_weights
 from neuronet.vision.examples import Examples, learn_framing
 from neuronet.vision.framing import Framing, Images
 
+_GRID = 56
 _HELD = 4  # one example in so many is kept from selection, to judge the splits ...
 _SPARE = 12  # ... in a class that has at least so many
 _SMALL = 32  # images are enlarged to a grid of this side at most
@@ -37,11 +38,29 @@ def framing_of(images: Images, classes: np.ndarray, grid: int) -> Framing:
     return Framing(framing.grid, framing.size, max(framing.grid) / max(framing.size))
 
 
-def by_content(stack: np.ndarray, classes: np.ndarray) -> list[np.ndarray]:
+def by_content(images: Images, classes: np.ndarray) -> list[np.ndarray]:
     """The members of each class, in an order that no naming of classes or files changes."""
-    marks = np.array([zlib.crc32(image.tobytes()) for image in stack])
+    marks = np.array([zlib.crc32(image.tobytes()) for image in images])
     order = np.argsort(marks, kind="stable")
     return sorted((order[classes[order] == c] for c in np.unique(classes)), key=lambda each: marks[each].tolist())
+
+
+def _still(count: int) -> np.ndarray:
+    return np.tile(np.eye(2, 3), (count, 1, 1))
+
+
+def unposed(stack: np.ndarray, classes: np.ndarray) -> Examples:
+    """Of images that are on the grid already."""
+    return Examples(stack, classes, _still(len(stack)), stack.shape[1:])
+
+
+def exact(examples: Examples, which: np.ndarray) -> np.ndarray:
+    return examples.posed(which, _still(len(which)), None, 0)
+
+
+def spared(numbers: np.ndarray) -> np.ndarray:
+    """Which of the examples with these numbers, from 0, are kept from selection."""
+    return (numbers % _HELD == 0) & (numbers.max() + 1 >= _SPARE)
 
 
 def views(
@@ -50,10 +69,10 @@ def views(
     """Some of the `members` on the grid with their perturbed copies, and which of them are kept from selection."""
     members = random.permutation(members)[: settings.most]
     turns = np.arange(max(len(members), settings.examples)) % len(members)
-    stack = examples.posed(members, np.tile(np.eye(2, 3), (len(members), 1, 1)), None, 0)
+    stack = exact(examples, members)
     if len(turns) > len(members):
         stack = np.concatenate([stack, examples.jittered(members[turns[len(members) :]], settings.jitter, random)])
-    return stack, (turns % _HELD == 0) & (len(members) >= _SPARE)
+    return stack, spared(turns)
 
 
 def contrasted(objects: np.ndarray, others: np.ndarray, settings: Settings) -> Sample:
@@ -62,9 +81,11 @@ def contrasted(objects: np.ndarray, others: np.ndarray, settings: Settings) -> S
 
 
 def hierarchy(name: str, sample: Sample, held: np.ndarray, settings: Settings, random: np.random.Generator) -> Fragment:
-    """Fragments, regions of interest and weights. Unless `held` has both classes, the rest judge the splits."""
+    """Fragments, regions of interest and weights. The `held` images judge the splits, if there are any."""
     taught, judges = sample[~held], sample[held]
-    root = Grower(settings, random).root(taught, judges if judges.mixed else taught)
+    if not (taught.mixed and judges.mixed):
+        taught = judges = sample
+    root = Grower(settings, random).root(taught, judges)
     if not root.parts:
         raise DataError(f"class {name!r}: no fragment tells its images from the others; they are flat, or all alike")
     train_weights(root, sample, settings, random)
@@ -90,10 +111,11 @@ def learn(images: Images, classes: np.ndarray, names: Sequence[str], settings: S
         raise SettingError(f"object chooses between two classes, but there are {len(names)}")
     if settings.object not in (None, *names):
         raise unknown("object", settings.object, names)
-    framing, random = framing_of(images, classes, settings.grid), np.random.default_rng(seed)
-    stack = on_grid(framing, images)
-    examples = Examples(stack, classes, np.tile(np.eye(2, 3), (len(stack), 1, 1)), framing.grid)
-    groups = {names[classes[each[0]]]: views(examples, each, settings, random) for each in by_content(stack, classes)}
+    members, random = by_content(images, classes), np.random.default_rng(seed)
+    order = np.concatenate(members)
+    framing = framing_of([images[k] for k in order], classes[order], settings.grid or _GRID)
+    examples = unposed(on_grid(framing, images), classes)
+    groups = {names[classes[each[0]]]: views(examples, each, settings, random) for each in members}
     objects = list(groups)
     if len(names) == 2:
         stacks = [each for each, _ in groups.values()]
