@@ -23,6 +23,7 @@ from neuronet.vision.anchored import lined_up, marks_on_grid, reference_points
 from neuronet.vision.examples import Examples, learn_framing
 from neuronet.vision.framing import Framing, Images
 from neuronet.vision.photographs import set_by_anchors, set_in_scenery
+from neuronet.vision.templates import class_templates
 
 _TURN = 8  # presentations of one class before the background has its turn
 _LEAST_GRID = 28
@@ -104,6 +105,7 @@ def train_detector(
     if settings.upright or settings.networks > 1:
         raise SettingError("upright and networks are for classifiers: a detector has one A and sees raw windows")
 
+    model.templates = class_templates(windows.examples, model.labels, model.framing, model.anchors)
     model.set_clusters(clustered(windows.examples, model.labels, settings.clusters, randomness(seed, "clusters")))
     (learn_arrangements if settings.complexity else learn_object_models)(model, windows)
     if settings.tau is None:

@@ -26,6 +26,7 @@ from neuronet.vision.predictions import Predictions
 from neuronet.vision.regions import grid_points
 from neuronet.vision.search import Scales, Scan, answer, checked_threshold
 from neuronet.vision.sparse import Arrangement, SparseModel
+from neuronet.vision.templates import Template
 from neuronet.vision.warp import upright, warp
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ class Model(Tabular):
         self.subsets = a_classes.subsets(settings, len(labels), seed)
         self._simulator = Simulator(visual_network(settings, len(labels), framing.grid), seed=seed)
         self.clusters: dict[str, Cluster] = {}
+        self.templates: dict[str, Template] = {}  # of a detector's classes, for `refine`
         self._cued: dict[str, Simulator] = {}
 
     def __repr__(self) -> str:

@@ -12,6 +12,7 @@ from neuronet.layers.model import Model
 from neuronet.layers.presets import Settings
 from neuronet.settings import changed
 from neuronet.vision.framing import Framing
+from neuronet.vision.templates import stored_templates, template_arrays
 
 
 def contents(model: Model) -> tuple[dict, dict[str, np.ndarray]]:
@@ -29,7 +30,8 @@ def contents(model: Model) -> tuple[dict, dict[str, np.ndarray]]:
         "presentations": {name: synapses.presentations for name, synapses in learned.items()},
     }
     # The subsets are stored because NumPy does not promise the same random draws in every release.
-    return header, {"subsets": model.subsets} | {name: synapses.tiles for name, synapses in learned.items()}
+    arrays = {"subsets": model.subsets} | {name: synapses.tiles for name, synapses in learned.items()}
+    return header, arrays | template_arrays(model.templates, model.labels)
 
 
 def rebuilt(header: dict, arrays: dict[str, np.ndarray]) -> Model:
@@ -47,7 +49,7 @@ def rebuilt(header: dict, arrays: dict[str, np.ndarray]) -> Model:
         or subsets.max() >= model.simulator().network["A"].size
     ):
         raise DataError("its class subsets do not fit the network")
-    model.subsets = subsets
+    model.subsets, model.templates = subsets, stored_templates(arrays, model.labels)
     for name, cluster in header.get("clusters", {}).items():  # format 1 has none
         if not cluster["labels"] or not set(cluster["labels"]) <= set(model.labels):
             raise DataError(f"its cluster {name} is not made of its classes")

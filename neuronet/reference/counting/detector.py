@@ -37,6 +37,8 @@ class Lender(Protocol):
 class CountingDetector:
     """Made by `train_counting_detector`, `borrowed` or `load`. It may be used from several threads at once."""
 
+    templates: dict | None = None  # a `Template` for each class, for `refine`
+
     def __init__(
         self, settings: Settings, models: Mapping[str, ObjectModel], framing: Framing, anchors: np.ndarray | None
     ) -> None:

@@ -19,6 +19,7 @@ from neuronet.vision.edges import Edges
 from neuronet.vision.framing import Framing
 from neuronet.vision.regions import grid_points
 from neuronet.vision.sparse import Arrangement, SparseModel
+from neuronet.vision.templates import stored_templates, template_arrays
 
 _LARGEST_GRID = 2048
 
@@ -58,7 +59,8 @@ def contents(detector: CountingDetector) -> tuple[dict[str, Any], dict[str, np.n
         "anchors": detector.anchors,
         "models": [header for header, _ in models],
     }
-    return header, {f"{k}-{name}": each for k, (_, arrays) in enumerate(models) for name, each in arrays.items()}
+    arrays = {f"{k}-{name}": each for k, (_, own) in enumerate(models) for name, each in own.items()}
+    return header, arrays | template_arrays(detector.templates, detector.labels)
 
 
 def save(detector: CountingDetector, path: FilePath) -> None:
@@ -112,4 +114,6 @@ def rebuilt(header: dict, arrays: dict[str, np.ndarray]) -> CountingDetector:
         str(label): _rebuilt_model(each, _under(f"{k}-", arrays), settings, framing.grid)
         for k, (label, each) in enumerate(zip(header["labels"], header["models"], strict=True))
     }
-    return CountingDetector(settings, models, framing, anchors)
+    detector = CountingDetector(settings, models, framing, anchors)
+    detector.templates = stored_templates(arrays, detector.labels)
+    return detector

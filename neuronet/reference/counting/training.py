@@ -24,6 +24,7 @@ from neuronet.vision.examples import Examples
 from neuronet.vision.framing import Framing
 from neuronet.vision.regions import spreads, wedges
 from neuronet.vision.sparse import SparseModel
+from neuronet.vision.templates import class_templates
 
 _FEWEST_VIEWS = 4  # below this a frequency says nothing
 _MOST_EXAMPLES = 2000  # for the features, unless `examples` asks for more
@@ -149,4 +150,6 @@ def train_counting_detector(
             others = rivals(examples, c, views, random)
             model = with_classifier(model, classifier, cluttered(views, framing, random), others, empty, random)
         models[label] = model
-    return CountingDetector(settings, models, framing, anchors)
+    detector = CountingDetector(settings, models, framing, anchors)
+    detector.templates = class_templates(examples, names, framing, anchors)
+    return detector

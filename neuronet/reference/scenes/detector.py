@@ -21,6 +21,8 @@ from neuronet.vision.sparse import SparseModel
 class SceneDetector:
     """Made by `train_scene_detector` or `load`. It may be used from several threads at once."""
 
+    templates: dict | None = None  # a `Template` for each class, for `refine`
+
     def __init__(
         self, scene_settings: Settings, labels: Sequence[str], clusters: CountingDetector, namer: Namer
     ) -> None:

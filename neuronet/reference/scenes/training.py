@@ -15,6 +15,7 @@ from neuronet.reference.scenes.detector import SceneDetector
 from neuronet.reference.scenes.learning import learn_namer
 from neuronet.reference.scenes.proposals import proposals
 from neuronet.reference.scenes.settings import preset as preset_settings
+from neuronet.vision.templates import class_templates
 
 
 def train_scene_detector(
@@ -60,4 +61,6 @@ def train_scene_detector(
         len(names),
         random,
     )
-    return SceneDetector(chosen.scene, names, CountingDetector(chosen.models, models, framing, anchors), namer)
+    detector = SceneDetector(chosen.scene, names, CountingDetector(chosen.models, models, framing, anchors), namer)
+    detector.templates = class_templates(examples, names, framing, anchors)
+    return detector
