@@ -3,7 +3,7 @@
 import multiprocessing
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from itertools import islice
 from queue import Empty, SimpleQueue
@@ -28,10 +28,21 @@ def connected(address: str) -> Iterator[Any]:
         from distributed import Client
     except ImportError:
         raise NeuronetError("a cluster needs Dask; install it with: pip install 'neuronet[cluster]'") from None
+    answer: Future[Any] = Future()
+
+    def connect() -> None:
+        try:
+            answer.set_result(Client(address, timeout=PATIENCE, set_as_default=False))
+        except Exception as error:
+            answer.set_exception(error)
+
+    # Dask's own timeout leaves out the handshake, so it would wait for ever on a port that is open but silent.
+    threading.Thread(target=connect, daemon=True).start()
     try:
-        client = Client(address, timeout=PATIENCE, set_as_default=False)
-    except Exception as error:  # a malformed address and a silent one each fail in several ways
-        raise NeuronetError(f"cannot reach a Dask scheduler at {address}: {cause(error)}") from error
+        client = answer.result(1.5 * PATIENCE)
+    except Exception as error:  # a bad address fails in several ways
+        why = cause(error) if answer.done() else "no answer; is that the scheduler's port, and not its dashboard's?"
+        raise NeuronetError(f"cannot reach a Dask scheduler at {address}: {why}") from error
     with client:
         yield client
 
@@ -52,7 +63,7 @@ def run_on_cluster(client: Any, tasks: Sequence[Task], jobs: int | None, threads
         check_connection()
         for task in islice(waiting, (jobs or _AHEAD) - len(running)):
             # Only the death of a run's process is tried again: its machine may have been shutting down.
-            future = client.submit(_isolated, _Sealed(task), threads, pure=False, retries=1)
+            future = client.submit(_isolated, task, threads, pure=False, retries=1)
             running[future] = task
             future.add_done_callback(finished.put)
         if not running:
@@ -70,16 +81,9 @@ def run_on_cluster(client: Any, tasks: Sequence[Task], jobs: int | None, threads
         future.release()
 
 
-class _Sealed:
-    """Dask takes dataclasses apart in search of its own objects, and would not put a task's together as they were."""
-
-    def __init__(self, task: Task) -> None:
-        self.task = task
-
-
-def _isolated(sealed: _Sealed, threads: int) -> Outcome:
+def _isolated(task: Task, threads: int) -> Outcome:
     """Run in a child of the Dask worker, which is thus as safe from a crash, and as limited in threads, as at home."""
     multiprocessing.current_process().daemon = False  # a nanny's worker could otherwise have no child
     if not hasattr(_slot, "worker") or _slot.worker.threads != threads:
         _slot.worker = Worker(threads)
-    return _slot.worker.start(sealed.task).result()
+    return _slot.worker.start(task).result()

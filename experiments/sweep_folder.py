@@ -75,7 +75,7 @@ def _difference(record: Mapping[str, Any], plan: Plan) -> str:
     for key, now in plan.fixed.items():
         then = record["settings"].get(key)
         if then != now:
-            return f"with {key}={written(then)}, not {written(now)}"
+            return f"with {key}={written(then)}, not {written(now)} (to have both, put {key} in the grid)"
     return ""
 
 
