@@ -142,6 +142,13 @@ def detect(
     method: Annotated[
         str | None, Option(metavar="NAME", help="network or counting. The default is the one that learned the model.")
     ] = None,
+    refine: Annotated[
+        str | None, Option(metavar="NAME", help="Fit a model at each detection: contour, curve, image or bernoulli.")
+    ] = None,
+    template: Annotated[
+        str | None,
+        Option(metavar="FILE", help="What --refine fits: a picture, or a CSV of x,y. By default, the model's own."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Find and name the objects in scenes."""
@@ -151,7 +158,14 @@ def detect(
     from neuronet.data.files import check_writable
     from neuronet.experiments.cli_files import each_image, save_drawings
 
-    detector = neuronet.load(model)
+    if template is not None and refine is None:
+        raise SettingError("--template is what --refine fits; add --refine contour, curve, image or bernoulli")
+    refiner = None
+    if refine is not None:
+        from neuronet.experiments.refinement import Refiner
+
+        refiner = Refiner(model, refine, template)
+    detector = neuronet.load(model) if refiner is None else refiner.model
     if method is not None:
         detector = neuronet.converted(detector, method, target)
     if draw is not None:
@@ -159,9 +173,10 @@ def detect(
     names, found = [], []
     for name, image in each_image(images, "Detecting"):
         names.append(name)
-        found.append([replace(each, file=name) for each in detector.detect(image, threshold, target)])
+        some = [replace(each, file=name) for each in detector.detect(image, threshold, target)]
+        found.append(some if refiner is None else [each.without_image() for each in refiner(image, some)])
     if draw is not None:  # only now, so that a broken image among the inputs leaves nothing written
-        save_drawings(Path(draw), images, found, keep=[model, *images, *names])
+        save_drawings(Path(draw), images, found, keep=[model, template or model, *images, *names])
         output.tell(f"Saved {output.counted(len(names), 'drawing', 'drawings')} in {draw}")
     output.detections(sorted((each for some in found for each in some), key=lambda each: -each.score), as_json)
 

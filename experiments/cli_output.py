@@ -72,13 +72,23 @@ def predictions(data: "Dataset", named: "Predictions", as_json: bool) -> None:
         say(f"accuracy {accuracy:.2%} ({len(rows) - len(wrong):,} of {len(rows):,})")
 
 
+def _outcome(fit: Any) -> tuple[str, str]:
+    if fit is None:
+        return "-", "failed: the detection lies outside the image"
+    return f"{fit.cost:.4g}", "converged" if fit.converged else f"failed: {fit.reason}"
+
+
 def detections(found: Sequence["Detection"], as_json: bool) -> None:
     if as_json:
         _json([each.as_json() for each in found])
     elif found:
         box = "x", "y", "width", "height"
         rows = ((str(d.file), d.label, f"{d.score:.3f}", *(f"{getattr(d, k):.1f}" for k in box)) for d in found)
-        _table(("file", "label", "score", *box), rows)
+        if hasattr(found[0], "fit"):
+            fitted = ((*row, *_outcome(vars(each)["fit"])) for row, each in zip(rows, found, strict=True))
+            _table(("file", "label", "score", *box, "cost", "fit"), fitted)
+        else:
+            _table(("file", "label", "score", *box), rows)
     else:
         tell("Nothing was found; a lower --threshold keeps weaker candidates")
 

@@ -7,13 +7,14 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.patches import Rectangle
 from PIL import Image, ImageDraw, ImageFont
 
 from neuronet.data.files import reading
 from neuronet.data.image_files import as_viewed
 from neuronet.data.images import ImageSource, load_image
-from neuronet.view.style import ORANGE, SKY, axes
+from neuronet.view.style import GREEN, ORANGE, SKY, axes
 from neuronet.vision.detections import Detection
 
 CAPTIONED = 50  # the best ones; the captions of every candidate would hide the picture
@@ -42,6 +43,7 @@ def plot_detections(
     # Boxes count from the corners of pixels, and matplotlib from their centres.
     for each in detections:
         ax.add_patch(Rectangle((each.x - 0.5, each.y - 0.5), each.width, each.height, fill=False, color=ORANGE, lw=1.5))
+    ax.add_collection(LineCollection([line for each in detections for line in each.lines], colors=GREEN, lw=1))
     points = np.reshape([point for each in detections for point in each.anchors], (-1, 2))
     ax.plot(*points.T, ".", ms=4, mew=0, color=SKY)
     for each in _best(detections, captioned):
@@ -83,6 +85,8 @@ def draw_detections(image: ImageSource, detections: Sequence[Detection]) -> Imag
     for each in detections:
         corners = each.x, each.y, each.x + max(each.width - 1, 0), each.y + max(each.height - 1, 0)
         pen.rectangle([round(value) for value in corners], outline=ORANGE, width=side // 600 + 1)
+        for line in each.lines:
+            pen.line(np.rint(line).ravel().tolist(), fill=GREEN, width=side // 1000 + 1)
         dot = int(min(max(min(each.width, each.height) / 30, 1), side // 300 + 1))
         for x, y in each.anchors:
             pen.ellipse((round(x) - dot, round(y) - dot, round(x) + dot, round(y) + dot), fill=SKY)

@@ -25,6 +25,11 @@ class Detection:
     anchors: tuple[Point, ...]  # the three reference points at the detected pose, each (x, y)
     file: str | None = None
 
+    @property
+    def lines(self) -> list[np.ndarray]:
+        """Runs of (x, y) points that a drawing adds to the box: the fit of a refined detection."""
+        return []
+
     def as_json(self) -> dict[str, Any]:
         """The record that `neuronet detect --json` prints, in plain Python values."""
         numbers = {name: float(getattr(self, name)) for name in ("score", "x", "y", "width", "height")}

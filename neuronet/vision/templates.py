@@ -19,7 +19,7 @@ from neuronet.vision.warp import Jitter, compose, warp
 EDGES = Edges(tests=5, contrast=7)  # section 12.4
 RIM = Edges.border + 1  # pixels around a grid that its spread edges depend on
 _SIDES = 4, 4096
-_PHOTOGRAPH = 48  # pixels a side, at which photographs are registered if they are kept so large
+PHOTOGRAPH = 48  # pixels a side, at which photographs are registered if they are kept so large
 _MOST_EXAMPLES = 1500  # of a class
 _ALL_EXAMPLES = 20_000
 _LEAST_VIEWS = 64  # below this, perturbed copies stand in for examples
@@ -125,7 +125,7 @@ def class_templates(
     examples: Examples, labels: Sequence[str], framing: Framing, anchors: np.ndarray | None
 ) -> dict[str, Template]:
     """For each class of a detector. Examples that no anchors have registered are first aligned to their mean."""
-    zoom = float(np.clip(_PHOTOGRAPH / np.sqrt(np.prod(examples.grid)), 1, examples.zoom))
+    zoom = float(np.clip(PHOTOGRAPH / np.sqrt(np.prod(examples.grid)), 1, examples.zoom))
     shape = round(zoom * examples.grid[0]), round(zoom * examples.grid[1])
     to_grid = np.column_stack([np.eye(2) / zoom, np.full(2, 0.5 / zoom - 0.5)])
     points, templates = (reference_triangle(framing, anchors) + 0.5) * zoom - 0.5, {}
