@@ -119,9 +119,9 @@ def inside(points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def check_start(points: np.ndarray, shape: tuple[int, ...]) -> None:
-    """Refuse a start, the template's points at their pose, that has less than a quarter of them on the image."""
+    """Refuse a start, the template's points at their pose, that has under a quarter on the image or strays far."""
     points = points.reshape(-1, 2)
-    if inside(points, shape).mean() < _LEAST_INSIDE:
+    if inside(points, shape).mean() < _LEAST_INSIDE or np.abs(points).max() > 4 * max(shape) + 64:
         (left, top), (right, bottom) = points.min(axis=0), points.max(axis=0)
         raise DataError(
             f"the start lies outside the image: it spans x {left:.0f} to {right:.0f} and y {top:.0f} to {bottom:.0f},"

@@ -14,14 +14,14 @@ _GAUSS = 0.5 / 3**0.5  # two points, this far from the middle, integrate a cubic
 
 
 class Split(NamedTuple):
-    """How a contour divides the window. Arrays have a row for each of its points."""
+    """How a contour divides the window."""
 
-    cost: float  # the share of the window's variance that the two means leave unexplained
-    gradient: np.ndarray
-    stiffness: np.ndarray  # the second derivative of the cost along the normal, as far as the image gives it
+    unexplained: float  # the share of the window's variance that the two means leave; the cost is its logarithm
+    slopes: np.ndarray  # (3, points): the cost's derivatives by x and y, and its second along the normal
     area: float
     inside: float  # the two means
     outside: float
+    pull: float  # the cost of a pixel on the wrong side
 
 
 class Window:
@@ -36,17 +36,19 @@ class Window:
 
     def split(self, points: np.ndarray) -> Split:
         """`points` run in the direction of positive area."""
-        slopes = np.zeros((len(points), 5))
-        mass, area = _integrate(self.table, points, slopes)
+        along = np.zeros((5, len(points)))
+        mass, area = _integrate(self.table, points, along)
         rest, beyond = self.total - mass, self.area - area
         inside, outside = self.means
         inside = mass / max(area, 1e-6) if inside is None else inside
         outside = rest / max(beyond, 1e-6) if outside is None else outside
-        cost = self.squares - inside * (2 * mass - area * inside) - outside * (2 * rest - beyond * outside)
-        # F = (I - inside)^2 - (I - outside)^2 is linear in I. Estimated means are at their minimum, so they add nothing.
-        gain = 2 * (outside - inside) / self.spread
-        gradient = gain * (slopes[:, :2] - (inside + outside) / 2 * slopes[:, 2:4])
-        return Split(cost / self.spread, gradient, gain * slopes[:, 4], area, inside, outside)
+        left = self.squares - inside * (2 * mass - area * inside) - outside * (2 * rest - beyond * outside)
+        left = max(left, 1e-9 * self.spread)
+        # F = (I - inside)^2 - (I - outside)^2 is linear in I. Estimated means are at a minimum, so they add nothing.
+        gain, offset = 2 * (outside - inside) / left, (inside**2 - outside**2) / left
+        slopes = along[:3] * gain
+        slopes[:2] += along[3:] * offset
+        return Split(left / self.spread, slopes, area, inside, outside, (inside - outside) ** 2 / left)
 
 
 @kernel
@@ -71,8 +73,8 @@ def _tabulate(pixels: np.ndarray, table: np.ndarray) -> tuple[float, float]:
 def _integrate(table: np.ndarray, points: np.ndarray, slopes: np.ndarray) -> tuple[float, float]:
     """The integrals of the image and of 1 over the part of the window inside a polygon.
 
-    A row of `slopes` gets the derivatives of the first by a point's x and y, those of the second, and the integral of
-    the image's outward slope along the point's two sides.
+    A column of `slopes` gets the derivatives of the first by a point's x and y, the integral of the image's outward
+    slope about the point, and the derivatives of the second.
     """
     bottom, right = table.shape[0] - 1.0, table.shape[1] - 1.0
     mass = area = 0.0
@@ -115,9 +117,9 @@ def _integrate(table: np.ndarray, points: np.ndarray, slopes: np.ndarray) -> tup
             else:
                 next_y += each_y
         for point, value, weight in ((i, grey - grey_late, one - one_late), (j, grey_late, one_late)):
-            slopes[point, 0] += value * dy
-            slopes[point, 1] -= value * dx
-            slopes[point, 2] += weight * dy
-            slopes[point, 3] -= weight * dx
-            slopes[point, 4] += outward / 2
+            slopes[0, point] += value * dy
+            slopes[1, point] -= value * dx
+            slopes[3, point] += weight * dy
+            slopes[4, point] -= weight * dx
+            slopes[2, point] += outward / 2
     return mass, area

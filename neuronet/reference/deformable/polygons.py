@@ -48,16 +48,25 @@ def enclosed(points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return flips.cumsum(axis=1, dtype=np.uint8)[:, :-1] % 2 == 1
 
 
-def crossings(points: np.ndarray) -> np.ndarray:
-    """Which points of a closed polygon begin or end a side that crosses another."""
-    crossed = np.zeros(len(points), bool)
-    mark_crossings(np.ascontiguousarray(points, np.float64), crossed)
-    return crossed
+def crosses_itself(points: np.ndarray) -> bool:
+    return mark_crossings(np.ascontiguousarray(points, np.float64), np.zeros(len(points), bool)) > 0
 
 
 @kernel
-def mark_crossings(points: np.ndarray, crossed: np.ndarray) -> bool:
-    count, found = len(points), False
+def mark_crossings(points: np.ndarray, crossed: np.ndarray) -> int:
+    """Marks the ends of each side of a closed polygon that meets another. Returns the most sides in a loop so cut off."""
+    count, loop = len(points), 0
+    # Most contours wind once about their centre without turning back, and those cannot cross themselves.
+    middle_x = middle_y = 0.0
+    for i in range(count):
+        middle_x, middle_y = middle_x + points[i, 0] / count, middle_y + points[i, 1] / count
+    turns = 0
+    for i in range(count):
+        x, y = points[i - 1, 0] - middle_x, points[i - 1, 1] - middle_y
+        u, v = points[i, 0] - middle_x, points[i, 1] - middle_y
+        turns += 2 if x * v <= y * u else int(y < 0 <= v)
+    if turns == 1:
+        return 0
     for first in range(0, count, _RUN):
         last = min(first + _RUN, count)
         left, top, right, bottom = np.inf, np.inf, -np.inf, -np.inf
@@ -75,5 +84,6 @@ def mark_crossings(points: np.ndarray, crossed: np.ndarray) -> bool:
                 # Where the two lines meet, as a share of each side. Parallel sides give NaN or infinity.
                 mine, other = (ay * (u - x) - ax * (v - y)) / turn, (ay * bx - ax * by) / turn
                 if abs(turn) > 1e-12 and -1e-9 <= mine <= 1 + 1e-9 and -1e-9 <= other <= 1 + 1e-9:
-                    crossed[i] = crossed[i + 1] = crossed[j] = crossed[after] = found = True
-    return found
+                    crossed[i] = crossed[i + 1] = crossed[j] = crossed[after] = True
+                    loop = max(loop, min(j - i, count - j + i))
+    return loop

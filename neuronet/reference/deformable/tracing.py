@@ -6,7 +6,7 @@ from scipy.sparse import csgraph
 
 from neuronet.data.images import ImageSource, load_image
 from neuronet.errors import DataError
-from neuronet.reference.deformable.polygons import arc_lengths, crossings, resampled
+from neuronet.reference.deformable.polygons import arc_lengths, crosses_itself, resampled
 from neuronet.vision.framing import border_pixels
 
 _SIDE = 160  # pictures are traced at about this size, if they are smaller
@@ -20,7 +20,7 @@ def contour_of(picture: ImageSource) -> np.ndarray:
     figure = np.pad(_figure(grey), 1)
     while True:
         outline = ndimage.gaussian_filter1d(_boundary(ndimage.binary_fill_holes(figure)), zoom, axis=0, mode="wrap")
-        if not crossings(points := resampled(outline, 128, closed=True)).any():
+        if not crosses_itself(points := resampled(outline, 128, closed=True)):
             return (points - 0.5) / zoom - 0.5
         figure[1:-1, 1:-1] = ndimage.binary_dilation(figure, _ALL_ROUND)[1:-1, 1:-1]  # a neck was too thin
 
