@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from math import prod
+from pathlib import PurePath
 from typing import Any
 
 from neuronet.data.files import FilePath
@@ -65,6 +66,8 @@ def make_plan(
 ) -> Plan:
     require_whole("seeds", seeds, 1)
     axes = _axes(grid, changes)
+    for key, value in (axes | dict(changes)).items():
+        _require_recordable(key, value)
     if "seed" in axes and seeds > 1:
         raise SettingError("seed is in the grid, so leave out seeds")
     if (total := prod(map(len, axes.values())) * seeds) > _MOST_RUNS:
@@ -86,6 +89,16 @@ def make_plan(
         return list({written(task.point[key]): task.point[key] for task in tasks.values()}.values())
 
     return Plan(found, {key: distinct(key) for key in keys}, distinct("seed"), list(tasks.values()))
+
+
+def _require_recordable(key: str, value: object) -> None:
+    """Saved runs are known by their settings in JSON, where one function or object would pass for another."""
+
+    def check(each: object) -> None:
+        if not isinstance(each, PurePath) and not hasattr(each, "tolist"):
+            raise SettingError(f"a sweep cannot record a {type(each).__name__} as {key}; use numbers, text or lists")
+
+    json.dumps(value, default=check)
 
 
 def _axes(grid: Mapping[str, Iterable[object]], changes: Mapping[str, object]) -> dict[str, list[object]]:

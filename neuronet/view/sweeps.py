@@ -80,7 +80,7 @@ def _legend(page: Figure, styles: Row, published: bool, columns: int) -> None:
         entries["published"] = Line2D([], [], marker="x", linestyle="", color=GREY)
     if entries:
         page.set_figheight(page.get_figheight() + 0.2 * (len(entries) // columns))
-        place = {"loc": "outside lower center", "ncols": columns, "fontsize": 8, "frameon": False}
+        place: dict[str, Any] = {"loc": "outside lower center", "ncols": columns, "fontsize": 8, "frameon": False}
         made = page.legend(entries.values(), ["?"] * len(entries), **place)
         for text, name in zip(made.get_texts(), entries, strict=True):
             text.set(text=short(name, 44), parse_math=False)

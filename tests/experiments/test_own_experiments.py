@@ -204,3 +204,9 @@ def test_counts_start_at_one_but_for_the_seed_and_those_named():
     for bad in ({"old": 0}, {"seed": -1}):
         with pytest.raises(SettingError, match=f"{next(iter(bad))} must be a whole number of at least"):
             require_counts(Kinds(**bad))
+
+
+def test_the_manual_s_experiment_runs():
+    page = (Path(__file__).parents[2] / "docs/experiments.md").read_text()
+    write("clutter.py", page.split("```python\n")[1].split("```")[0])
+    assert value("clutter.py", quick=True, pieces=0) > max(0.7, value("clutter.py", quick=True, pieces=60))

@@ -255,6 +255,8 @@ def test_mistakes_in_python_are_refused_too():
     for sizes in ([], "12", 3):
         with pytest.raises(NeuronetError, match="needs a list of one or more values for size"):
             sweep(sizes)
+    with pytest.raises(NeuronetError, match="cannot record a function as size"):
+        sweep([lambda: 1])
     Path("lab/toy.py").write_text(Path("lab/toy.py").read_text().replace("seed: int", "other: int"))
     with pytest.raises(NeuronetError, match="needs a whole-number setting called seed"):
         sweep([1], seeds=2)
