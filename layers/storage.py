@@ -40,6 +40,8 @@ def rebuilt(header: dict, arrays: dict[str, np.ndarray]) -> Model:
     settings, framing = changed(Settings(), header["settings"]), Framing(**header["framing"])
     if not header["labels"] or not 8 <= min(framing.grid) <= max(framing.grid) <= 4 * settings.grid:
         raise DataError("it has no classes, or an impossible grid")
+    if len(arrays["subsets"]) != len(header["labels"]):  # before a network is built for so many
+        raise DataError("its class subsets do not fit its classes")
     anchors = None if header["anchors"] is None else np.array(header["anchors"], float).reshape(3, 2)
     model = Model(settings, header["labels"], framing, header["seed"], anchors)
     subsets = arrays["subsets"].astype(np.int64, casting="safe")
