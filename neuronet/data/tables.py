@@ -27,13 +27,19 @@ def read_rows(path: FilePath) -> Rows:
             raise DataError(f'{path}, line {line}: not UTF-8 text; save the table as "CSV UTF-8"') from error
         # The right separator is the one that leaves file names and numbers in cells of their own.
         rows = max((_rows(text, separator) for separator in ",;\t"), key=_readable)
-    commas = [(line, cell) for line, cells in rows.items() for cell in cells if "," in cell and is_number(cell)]
-    if commas and all(re.fullmatch(r"[1-9],\d{3}", cell) for _, cell in commas):
-        line, cell = commas[0]
-        raise DataError(
-            f"{path}, line {line}: is {cell} {cell.replace(',', '')} or {_number(cell)}? Write one of these"
-        )
+    _check_marks(path, rows)
     return rows
+
+
+def _check_marks(path: FilePath, rows: Rows) -> None:
+    """A comma may part thousands unless some number shows that it is decimal; and then a point may."""
+    marked = [(line, cell) for line, cells in rows.items() for cell in cells if is_number(cell)]
+    doubtful = [(line, cell) for line, cell in marked if re.fullmatch(r"[1-9][,.]\d{3}", cell)]
+    decimal_commas = sum("," in cell for _, cell in marked) > sum("," in cell for _, cell in doubtful)
+    for line, cell in doubtful:
+        if cell[1] == ("." if decimal_commas else ","):
+            decimal = f"{cell[0]}{',' if decimal_commas else '.'}{cell[2:]}"
+            raise DataError(f"{path}, line {line}: is {cell} {cell[0]}{cell[2:]} or {decimal}? Write one of these")
 
 
 def _rows(text: str, separator: str) -> Rows:

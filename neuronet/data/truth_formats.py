@@ -121,6 +121,12 @@ def _checked(where: str, file: str, place: np.ndarray, label: str | None) -> Ent
     return Entry(where, file, place, label or None)
 
 
+def _text(entry: dict, key: str) -> str:
+    if entry[key] is None:
+        raise KeyError(key)
+    return str(entry[key]).strip()
+
+
 def coco_entries(path: FilePath) -> Iterator[Entry]:
     """Each annotation's box, under the name of its category. Crowds are not objects."""
     with reading(path, "COCO JSON", MAX_COCO_BYTES) as file:
@@ -131,8 +137,8 @@ def coco_entries(path: FilePath) -> Iterator[Entry]:
                 raise DataError(f'{path}: not COCO JSON, which has lists of "images" and "annotations"')
         where = str(path)
         try:
-            files = {str(image["id"]): str(image["file_name"]).strip() for image in images}
-            labels = {str(each["id"]): str(each["name"]).strip() for each in document.get("categories") or []}
+            files = {str(image["id"]): _text(image, "file_name") for image in images}
+            labels = {str(each["id"]): _text(each, "name") for each in document.get("categories") or []}
             if len(files) < len(images):
                 raise DataError(f"{path}: two images have the same id")
             yield from (Entry(where, name) for name in files.values())
