@@ -1,6 +1,7 @@
 import hashlib
 import shutil
 import threading
+import zipfile
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
@@ -51,6 +52,23 @@ def test_an_archive_is_checked_and_unpacked_once(root, tmp_path, monkeypatch, ki
         folder = collection("coil-20")
         server.shutdown()
     assert collection("coil-20") == folder and (folder / "views/1.png").is_file()
+
+
+def test_unpacking_that_is_cut_short_is_done_again(root, tmp_path, monkeypatch):
+    put(tmp_path / "home", "views/1.png")
+    archive = Path(shutil.make_archive(tmp_path / "cache/coil-20/set", "zip", tmp_path / "home"))
+    monkeypatch.setattr(pooch, "retrieve", lambda *_: str(archive))
+
+    def half(self, path):
+        Path(path, "views").mkdir()
+        Path(path, "views/1.png").write_bytes(b"\x89PN")
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(zipfile.ZipFile, "extractall", half)
+        collection("coil-20")
+    assert list(archive.parent.iterdir()) == [archive]
+    assert (collection("coil-20") / "views/1.png").read_bytes() == (tmp_path / "home/views/1.png").read_bytes()
 
 
 def test_faces_have_eyes_and_mouth_and_some_images_have_none(root):

@@ -50,6 +50,19 @@ def test_class_folders_name_all_that_they_skip(tmp_path):
     assert [image.shape for image in data.images] == [(4, 5), (4, 5), (9, 9)]
 
 
+def test_a_folder_without_images_shows_what_it_has(tmp_path):
+    put(tmp_path, "train/cat/1.png")
+    with pytest.raises(DataError, match=r"no images.*only the likes of train.cat$"):
+        load_data(tmp_path)
+
+
+def test_images_beside_idx_files_are_reported(tmp_path):
+    put(tmp_path, "1.png")
+    (tmp_path / "train-images-idx3-ubyte").write_bytes(idx(STACK))
+    with pytest.warns(UserWarning, match="skipped the image files"):
+        assert len(load_data(tmp_path)) == 3
+
+
 def test_a_broken_image_is_an_error(tmp_path):
     put(tmp_path, "1.png")
     (tmp_path / "2.png").write_text("text")
@@ -176,6 +189,8 @@ def test_anchors_as_spreadsheets_save_them(tmp_path, text):
         ("1.5", "one", "line 2: 'one' is not a number"),
         (",9,", ",,", "line 3: '' is not a number"),
         ("1.5", "1,5", "line 2: expected six numbers"),
+        ("1.5,2,", '"1,5",2.030,', "line 2: is 2.030 2030 or 2,030"),
+        ("1.5", "1e300", "line 2: 1e300 is beyond any image"),
         (",12", "", "line 3: expected six numbers"),
         ("1.png", "1", "line 2: expected file"),
         ("b/2", "a/é 1", "line 3: .* already has"),
@@ -190,6 +205,12 @@ def test_bad_anchors(tmp_path, old, new, message):
     (tmp_path / "anchors.csv").write_bytes(ANCHORS.replace(old, new).encode())
     with pytest.raises(DataError, match=message):
         load_data(tmp_path)
+
+
+def test_anchors_in_another_encoding_say_how_to_save_them(tmp_path):
+    (tmp_path / "anchors.csv").write_bytes(ANCHORS.encode("cp1252"))
+    with pytest.raises(DataError, match=r'line 2: not UTF-8 text; save the table as "CSV UTF-8"'):
+        read_anchors(tmp_path / "anchors.csv")
 
 
 def test_images_without_anchors_are_tested_but_not_trained_on(tmp_path):

@@ -1,6 +1,10 @@
 import io
 import json
 import os
+import pickle
+import signal
+import subprocess
+import sys
 import time
 import tracemalloc
 import zipfile
@@ -119,6 +123,62 @@ def test_atomic_makes_folders_follows_links_and_keeps_to_the_umask(tmp_path):
     with atomic(tmp_path / "link") as file:
         file.write(b"new")
     assert target.read_text() == "new" and target.stat().st_mode == (tmp_path / "plain").stat().st_mode
+
+
+@pytest.mark.skipif(os.name != "posix", reason="permission bits")
+def test_a_private_file_stays_private(tmp_path):
+    (path := tmp_path / "model").touch(0o600)
+    write_model(path, HEADER, ARRAYS)
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+SAVING = """
+import os, resource, signal, sys
+import numpy as np
+from neuronet.data.model_file import write_model
+
+class Faulty:  # It is asked for its numbers when the array before it has been written.
+    def __array__(self, dtype=None, copy=None):
+        os.kill(os.getpid(), getattr(signal, sys.argv[2]))
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+if sys.argv[2] == "full":
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+write_model(sys.argv[1], {}, {"a": np.random.default_rng(0).random(20_000), "b": Faulty()})
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="signals and resource limits")
+@pytest.mark.parametrize(
+    ("fault", "last_words"), [("SIGINT", "KeyboardInterrupt"), ("SIGKILL", ""), ("full", "model: cannot be written")]
+)
+def test_a_real_fault_in_saving_leaves_the_old_model(tmp_path, fault, last_words):
+    write_model(path := tmp_path / "model", HEADER, ARRAYS)
+    run = subprocess.run([sys.executable, "-B", "-c", SAVING, path, fault], capture_output=True, text=True, timeout=60)
+    assert run.returncode == (1 if fault == "full" else -getattr(signal, fault))
+    assert last_words in run.stderr.strip().rpartition("\n")[2]
+    check(path)
+    assert [each.suffix for each in tmp_path.iterdir() if each != path] == [".partial"] * (fault == "SIGKILL")
+
+
+def test_no_pickle_is_ever_opened(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "sprung"),)
+
+    index, trap = json.dumps({"format": 1, "header": {}, "arrays": ["a"]}), pickle.dumps(Trap())
+    np.save(array := io.BytesIO(), np.array([Trap()]))
+    for content in (
+        trap,
+        zipped({INDEX: trap}),
+        *(zipped({INDEX: index, "a.npy": a}) for a in (trap, array.getvalue())),
+    ):
+        (tmp_path / "model").write_bytes(content)
+        with pytest.raises(DataError):
+            read_model(tmp_path / "model")
+    assert not (tmp_path / "sprung").exists()
+    pickle.loads(trap)
+    assert (tmp_path / "sprung").exists()
 
 
 def test_check_writable(tmp_path):

@@ -1,11 +1,11 @@
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from neuronet.errors import DataError, SettingError
 from neuronet.vision.framing import Framing
@@ -153,9 +153,94 @@ def test_any_images_are_framed_as_they_would_be_alone(shapes, density):
         assert np.array_equal(together, [framing(image[None])[0] for image in images])
 
 
+def written(width=3, shape=(300, 400), top=120, left=230, height=120):
+    """The share of ink at each pixel of a page with a zigzag on it."""
+    page = Image.new("L", shape[::-1])
+    points = np.array([(0, 0), (0.7, 0), (0.1, 1), (0.8, 1)]) * height + (left, top)
+    ImageDraw.Draw(page).line(points.ravel().tolist(), 255, width, "curve")
+    return np.asarray(page) / 255
+
+
+def grey(levels, noise=2):
+    return (levels + np.random.default_rng(0).normal(0, noise, levels.shape)).clip(0, 255).astype(np.uint8)
+
+
+ZIGZAG = np.asarray(Image.fromarray(grey(255 * written(13, (168, 168), 28, 40, 110), 0)).reduce(6))
+PEN = Framing.learn(ZIGZAG[None])
+Y, X = np.indices((300, 400))
+PAPERS = {
+    "even": 200,
+    "lamp": 230 - ((X - 100) ** 2 + (Y - 80) ** 2) / 1200,
+    "shadow": 165 + 45 * np.tanh((X - 0.4 * Y - 190) / 12),
+    "table": np.where((X + 0.1 * Y > 120) & (X < 370) & (Y > 40) & (Y < 280), 210, 50),
+    "scanner's edge": np.where(X < 5, 20, 240),
+    "ruled": np.where(Y % 40 < 2, 175, 215),
+    "dirty": np.where((X % 67 - 30) ** 2 + (Y % 53 - 20) ** 2 < 3, 40, 220),
+}
+
+
+def likeness(one, other):
+    return np.corrcoef(one.ravel(), other.ravel())[0, 1]
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+@pytest.mark.parametrize("chalk", [False, True])
+def test_a_thin_pen_on_any_paper_comes_out_like_the_training_images(paper, chalk):
+    picture = grey(PAPERS[paper] * (1 - 0.8 * written()))
+    assert likeness(PEN([255 - picture if chalk else picture]), PEN(ZIGZAG[None])) > 0.9
+
+
+def test_a_small_figure_on_a_large_page():
+    picture = grey(255 - 255 * written(1, (1700, 2400), 900, 300, 30), 0)
+    assert likeness(PEN([picture]), PEN(ZIGZAG[None])) > 0.85
+
+
+def test_far_dots_stay_one_figure():
+    picture = np.full((120, 150), 255, np.uint8)
+    picture[20:30, 50:60] = picture[70:80, 25:35] = picture[70:80, 75:85] = 0
+    np.testing.assert_array_equal(PEN([picture]), replace(PEN, boldness=0)([picture]))
+
+
+def test_at_the_training_size_only_the_other_polarity_is_put_in_place():
+    moved = np.roll(ZIGZAG, (3, -4), (0, 1))[None]
+    assert likeness(PEN(255 - moved), PEN(ZIGZAG[None])) > 0.95
+    np.testing.assert_array_equal(PEN(moved)[0], np.pad(moved[0], 2))
+
+
+def test_a_solid_object_is_not_taken_for_a_sheet_of_paper():
+    box = np.zeros((28, 28), np.uint8)
+    box[4:24, 5:23], box[9:19, 13:15] = 200, 60
+    framing = Framing.learn(box[None])
+    assert framing.boldness == 0 < PEN.boldness
+    assert likeness(framing([np.pad(box.repeat(4, 0).repeat(4, 1), [(3, 50), (20, 9)])]), framing(box[None])) > 0.95
+
+
+def test_a_page_of_pencil_is_searched_as_bold_light_writing():
+    page = grey(np.where(X > 380, 255, 140) * (1 - 0.25 * written()))
+    assert likeness(scene := PEN.polarity(page), written(11)) > 0.8
+    assert (np.median(scene), scene.max()) == (0, 255)
+    assert replace(PEN, boldness=0).polarity(page) is page  # as in files that do not record their strokes
+
+
+@pytest.mark.parametrize("field", [{"grid": (32, 10**6)}, {"scale": 1e6}, {"size": (0, 28)}, {"centre": (np.nan, 1)}])
+def test_an_impossible_framing_is_refused(field):
+    with pytest.raises((DataError, SettingError)):
+        replace(DIGITS, **field)
+
+
 def test_a_framing_survives_json():
     for framing in (DIGITS, Framing.learn(figures(20, 14, "box")), Framing.learn(photographs(40, 100))):
         assert Framing(**json.loads(json.dumps(asdict(framing)))) == framing
+
+
+@given(st.integers(1, 90), st.integers(1, 90), st.lists(st.tuples(*[st.integers(0, 255)] * 5), max_size=5))
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_any_patches_are_framed_and_searched(rows, columns, patches):
+    picture = np.full((rows, columns), 200, np.uint8)
+    for top, left, height, width, level in patches:
+        picture[top % rows :, left % columns :][: height // 3 + 1, : width // 3 + 1] = level
+    assert PEN([picture]).shape == (1, 32, 32)
+    assert (PEN.polarity(picture).shape, PEN.polarity(picture).dtype) == (picture.shape, np.uint8)
 
 
 def test_bad_input_is_refused():
