@@ -73,7 +73,7 @@ def plot_bands(model: HmaxModel, image: ImageSource) -> Figure:
 
 
 def plot_stages(model: HmaxModel, image: ImageSource, band: int = 0, prototype: int | None = None) -> Figure:
-    """S1 and C1 in one band, S2 for one prototype, and C2. The default prototype is the best matched of the third side."""
+    """S1 and C1 in one band, S2 for one prototype, and C2. The default is the best matched prototype of side 12."""
     require_whole("band", band, 0, model.settings.bands - 1)
     pixels, c2 = model.prepared(image), model.c2([image])[0]
     sides = np.array([group.shape[1] for group in model.prototypes.groups for _ in group])

@@ -77,7 +77,7 @@ class PixelSVMClassifier(_ImageSvm):
     `kernel`, `gamma` and `penalty` are as in HMAX's settings. After fitting, `shape_` is that shape.
     """
 
-    def __init__(self, pixels: int = 2048, kernel: str = "linear", gamma: float = 1.0, penalty: float = 3.0) -> None:
+    def __init__(self, pixels: int = 2048, kernel: str = "linear", gamma: float = 1.0, penalty: float = 0.3) -> None:
         self.pixels, self.kernel, self.gamma, self.penalty = pixels, kernel, gamma, penalty
 
     def _rows(self, images: Images) -> np.ndarray:

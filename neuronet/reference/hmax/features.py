@@ -53,7 +53,7 @@ def bands_of(images: Images, settings: Settings, threads: int | None = 1) -> Ban
 def least_distances(
     prototypes: Prototypes, bands: BandsOf, count: int, settings: Settings, threads: int | None = None
 ) -> np.ndarray:
-    """An array (image, prototype) for the first `count` images. Threads share the images, or the sides of a lone one."""
+    """An array (image, prototype) for `count` images. Threads share the images, or the sides of a lone one."""
 
     def work(number: int) -> np.ndarray:
         own = [saturated(band, settings) for band in bands(number, range(settings.bands))]

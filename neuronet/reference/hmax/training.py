@@ -60,12 +60,17 @@ def learn(bands: BandsOf, labels: np.ndarray, settings: Settings, seed: int, thr
     return HmaxModel(settings, names, prototypes, widths, svm)
 
 
+def with_height(settings: Settings, images: Images) -> Settings:
+    """The settings with the height that they leave open taken from the training images."""
+    if not settings.resize or settings.height is not None:
+        return settings
+    (rows, columns), (least, most) = np.median([image.shape for image in images], axis=0), USUAL_HEIGHTS
+    # Tall images are raised further, so that the filters fit across them too.
+    return replace(settings, height=round(min(max(rows, least, least * rows / columns), most)))
+
+
 def fit(images: Images, labels: np.ndarray, settings: Settings, seed: int, threads: int | None = None) -> HmaxModel:
-    if settings.resize and settings.height is None:
-        # Tall images are raised further, so that the filters fit across them too.
-        rows, columns = np.median([image.shape for image in images], axis=0)
-        least, most = USUAL_HEIGHTS
-        settings = replace(settings, height=round(min(max(rows, least, least * rows / columns), most)))
+    settings = with_height(settings, images)
     return learn(bands_of(images, settings), labels, settings, seed, threads)
 
 
