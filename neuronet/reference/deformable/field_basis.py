@@ -75,7 +75,9 @@ class FieldBasis:
         """The step du with (G'G + Lambda) du = `right` (section 5.5)."""
         if right.size <= _DIRECT:
             try:
-                return cho_solve(cho_factor(self._matrix(tensor)), right.ravel()).reshape(right.shape)
+                return cho_solve(cho_factor(self._matrix(tensor), check_finite=False), right.ravel()).reshape(
+                    right.shape
+                )
             except LinAlgError:  # a tiny prior on an image that varies only one way
                 pass
         return self._iterated(tensor, right)
@@ -83,12 +85,14 @@ class FieldBasis:
     def _matrix(self, tensor: np.ndarray) -> np.ndarray:
         down, across = ((w[:, :, None] * w[:, None]).reshape(len(w), -1) for w in (self.down, self.across))
         (i, j), size = self.weights.shape, self.weights.size
-        yy, yx, xx = (down.T @ tensor @ across).reshape(3, i, i, j, j).swapaxes(2, 3).reshape(3, size, size)
-        return np.block([[yy, yx], [yx, xx]]) + np.diag(np.tile(self.weights.ravel(), 2))
+        blocks = (down.T @ tensor @ across)[[0, 1, 1, 2]].reshape(2, 2, i, i, j, j)
+        matrix = blocks.transpose(0, 2, 4, 1, 3, 5).reshape(2 * size, 2 * size)
+        matrix.flat[:: 2 * size + 1] += np.tile(self.weights.ravel(), 2)
+        return matrix
 
     def _iterated(self, tensor: np.ndarray, right: np.ndarray) -> np.ndarray:
         # Wavelets are smooth, so G'G needs the tensor only in blocks: at three or more to a wavelet.
-        block = max(min(len(w) // (3 * w.shape[1]) for w in (self.down, self.across)), 1)
+        block = max(min(int(_PERIOD * len(w) / w.shape[1] / 3) for w in (self.down, self.across)), 1)
         rows, columns = (np.eye(-(-side // block)).repeat(block, axis=1)[:, :side] for side in tensor.shape[1:])
         down, across = (s @ w / s.sum(axis=1, keepdims=True) for s, w in ((rows, self.down), (columns, self.across)))
         coarse = FieldBasis(*(each.astype(np.float32) for each in (down, across, self.weights)))
@@ -102,5 +106,5 @@ class FieldBasis:
         system, scaling = (
             LinearOperator((right.size,) * 2, f, dtype=np.float32) for f in (product, diagonal.__rtruediv__)
         )
-        step, _ = cg(system, right.ravel().astype(np.float32), rtol=0.01, maxiter=30, M=scaling)
+        step, _ = cg(system, right.ravel().astype(np.float32), rtol=0.01, maxiter=20, M=scaling)
         return step.reshape(right.shape).astype(np.float64)

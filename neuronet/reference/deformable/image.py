@@ -1,6 +1,6 @@
 """The deformable image with the Gaussian data model (section 5.3), and its linearized form (section 5.5)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, ClassVar
 
@@ -20,6 +20,7 @@ from neuronet.vision.templates import Template, checked_picture, crop_anchors
 _LEAST_VARIANCE = 1.0  # squared grey levels: even a perfect fit leaves the rounding of pixels
 _ALIKE = 0.4  # the least correlation of a fit that has converged
 _SAMPLES = 8  # to a wavelet, on the blurred images
+_HASTE = 10  # times the tolerance, on those
 _SMALLEST = 12  # pixels a side, of the most blurred
 
 
@@ -99,6 +100,7 @@ def _approach(
         return max(int(np.log2(room)), 1 if min(data.shape) >= 2 * _SMALLEST else 0)
 
     pairs, u = [(template, data)], np.zeros((2, 1, 1))
+    settings = replace(settings, tolerance=min(_HASTE * settings.tolerance, 1))
     for count, group in groupby(bases, halvings):
         while len(pairs) <= count:
             pairs.append((_halved(pairs[-1][0]), _halved(pairs[-1][1])))

@@ -37,7 +37,7 @@ class Warping:
     rho: float = 4.0  # lambda grows by 2^rho a level
     focus: float | None = None  # pixels count less, the further from the anchors; None weighs all alike
     steps: int = 200  # the most at one level
-    tolerance: float = 1e-3  # a level ends when a step lowers the cost by less than this for each pixel
+    tolerance: float = 3e-3  # a level ends when a step lowers the cost by less than this for each pixel
 
     def __post_init__(self) -> None:
         limits = {"level": (0, 7), "order": (1, 10), "prior": (1e-9, 1e9), "rho": (0, 8), "steps": (1, inf)}
@@ -137,7 +137,7 @@ def verdict(displacement: np.ndarray, settled: bool, alike: bool) -> dict[str, A
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class WarpFit(Fit):
-    """The image at `placed(p)` shows the template at `p + displacement[y, x]`, for each pixel p = (x, y) of the grid."""
+    """At each pixel p = (x, y) of the grid, the image at `placed(p)` shows the template at p + displacement[y, x]."""
 
     placed: Pose = field(repr=False)  # the pose after any search over shift and scale
     displacement: np.ndarray = field(repr=False)  # (rows, columns, 2), each (x, y)
