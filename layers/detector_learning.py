@@ -20,6 +20,7 @@ from neuronet.layers.scene_windows import SceneWindows
 from neuronet.layers.tau_learning import learn_tau
 from neuronet.progress import progress
 from neuronet.vision.anchored import lined_up, marks_on_grid, reference_points
+from neuronet.vision.edges import Edges
 from neuronet.vision.examples import Examples, learn_framing
 from neuronet.vision.framing import Framing, Images
 from neuronet.vision.photographs import set_by_anchors, set_in_scenery
@@ -58,6 +59,8 @@ def _model_and_windows(
     """`settings` gives those of a job: the data decide between figures on a plain ground and photographs."""
     labels = np.full(len(data), "object") if data.labels is None else data.labels
     names, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    if np.median([min(image.shape) for image in data.images]) <= 2 * Edges.border:
+        raise DataError(f"the examples are too small to have edges; they need {2 * Edges.border + 1} rows and columns")
     random = randomness(seed, "backgrounds")
     data, marks = lined_up(data, settings("anchors").span)
     own = settings("many" if len(names) >= MANY else "detector")
