@@ -29,7 +29,7 @@ def _layout(tree: Any) -> dict[Any, float]:
 
 
 def plot_hierarchy(tree: Any, ax: Axes | None = None, most: int = 6) -> Axes:
-    """A graph from `FragmentModel.tree`: the mean example, the first `most` fragments that were chosen, and their parts.
+    """A graph from `FragmentModel.tree`: the mean example, the first `most` fragments, and their parts.
 
     A line's width shows a weight beside those of its siblings. Red ones are negative: they speak against the parent.
     """
@@ -60,7 +60,7 @@ def plot_hierarchy(tree: Any, ax: Axes | None = None, most: int = 6) -> Axes:
 
 
 def plot_parts(image: ImageSource, parts: Sequence[Any], ax: Axes | None = None, most: int = 6) -> Axes:
-    """What `FragmentModel.parts` traced: the root dashed, the first `most` fragments in colours, and their parts thin."""
+    """What `FragmentModel.parts` traced: the root dashed, the first `most` fragments in colours, their parts thin."""
     require_whole("most", most, 1)
     ax = plot_detections(image, [], ax)
     for part in parts:

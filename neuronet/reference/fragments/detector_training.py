@@ -12,7 +12,7 @@ from neuronet.progress import progress
 from neuronet.reference.counting.backgrounds import gathered, stand_ins
 from neuronet.reference.fragments.candidates import Sample
 from neuronet.reference.fragments.hierarchy import Fragment
-from neuronet.reference.fragments.model import FragmentModel, on_grid
+from neuronet.reference.fragments.model import FragmentModel
 from neuronet.reference.fragments.scanning import fields, padded, peaks
 from neuronet.reference.fragments.settings import Settings
 from neuronet.reference.fragments.settings import preset as preset_settings

@@ -93,7 +93,7 @@ _LIMITS: dict[str, tuple[float, float]] = {
     "candidates": (1, 100_000), "part_candidates": (1, 100_000), "sources": (1, inf), "screen": (4, inf),
     "sample": (2, 100_000), "most": (2, inf), "examples": (0, 100_000), "fragments": (1, 1000), "parts": (2, 100),
     "depth": (1, 6), "relax": (1, 100), "rivals": (0, 100), "roi_step": (2, 256), "rounds": (1, 100), "goal": (0, 4),
-    "decay": (1e-6, 1e6), "shift": (0, 100), "mining": (0, 20), "scale_step": (1.01, 4),
+    "decay": (1e-6, 1e6), "shift": (0, 100), "mining": (0, 20), "scale_step": (1.01, 100),
     **dict.fromkeys(_SCALES, (0.001, 8)), "roi_largest": (0, 2),
     **dict.fromkeys(("smallest", "largest", "smallest_part", "largest_part"), (0.01, 1)),
     **dict.fromkeys(("foreign", "stride", "reach", "least_gain", "rotation", "scale", "cluster_overlap"), (0, 1)),

@@ -7,7 +7,7 @@ import numpy as np
 
 from neuronet.data.files import FilePath
 from neuronet.data.model_file import write_model
-from neuronet.errors import DataError, require_whole
+from neuronet.errors import DataError
 from neuronet.reference.fragments.correlation import Box
 from neuronet.reference.fragments.hierarchy import Fragment
 from neuronet.reference.fragments.model import FragmentModel
@@ -41,8 +41,8 @@ def _root(arrays: dict[str, np.ndarray], number: int, grid: tuple[int, int], dep
     counts, shapes, rois = layout[:, 0], layout[:, 1:3], layout[:, 3:]
     if layout.shape[1:] != (7,) or numbers.shape != (len(layout), 4) or pixels.shape != (shapes.prod(axis=1).sum(),):
         raise DataError(f"the arrays of hierarchy {number} do not fit each other")
-    if not np.isfinite(numbers).all():
-        raise DataError(f"hierarchy {number} has numbers that are not finite")
+    if not (abs(numbers) < 1e9).all():
+        raise DataError(f"hierarchy {number} has numbers that are not finite, or vast")
     if counts.min() < 0 or counts.sum() != len(layout) - 1 or not counts[0]:
         raise DataError(f"hierarchy {number} is not a tree")
     parents, levels = np.repeat(np.arange(len(layout)), counts), [0]
@@ -64,15 +64,12 @@ def _root(arrays: dict[str, np.ndarray], number: int, grid: tuple[int, int], dep
 
 def rebuilt(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> FragmentModel:
     settings, framing = preset("tuned", header["settings"]), Framing(**header["framing"])
-    rows, columns = framing.grid
-    for side in (rows, columns, *framing.size):
-        require_whole("a side of its grid or of its images", side, 1)
-    if not 0 < framing.scale <= max(rows, columns):
-        raise DataError(f"its framing has the scale {framing.scale}")
     labels, objects = tuple(map(str, header["labels"])), tuple(map(str, header["objects"]))
     one_of_two = len(labels) == 2 and len(objects) == 1 and objects[0] in labels
     if not labels or len(set(labels)) < len(labels) or (objects != labels and not one_of_two):
         raise DataError("its hierarchies do not fit its classes")
     anchors = None if header["anchors"] is None else np.array(header["anchors"], np.float64).reshape(3, 2)
+    if anchors is not None and not np.isfinite(anchors).all():
+        raise DataError("its anchors are not finite")
     roots = {name: _root(arrays, number, framing.grid, settings.depth) for number, name in enumerate(objects)}
     return FragmentModel(settings, labels, framing, roots, anchors)
