@@ -21,11 +21,13 @@ from neuronet.reference.deformable.contour_descent import (
 )
 from neuronet.reference.deformable.fit import FLAT, PointFit, Pose, as_points, check_start
 from neuronet.reference.deformable.inside_outside import Window
-from neuronet.reference.deformable.polygons import crosses_itself, enclosed, resampled, signed_area
+from neuronet.reference.deformable.polygons import arc_lengths, crosses_itself, enclosed, resampled, signed_area
 from neuronet.settings import changed, require_within
 
 _FAINT = "the inside and the outside of the contour differ no more than noise would"
-_MARGIN, _LEAST_MARGIN = 0.5, 8  # of the first window: a share of the root of the start's area, and pixels
+_MARGIN = 0.5  # of the first window, as a share of the root of the start's area
+_LEAST_MARGIN, _SEED_MARGIN = 8, 28  # pixels
+_COARSEST_GRAIN = 30
 _EVIDENT = 200  # pixels times squared contrast over noise, from which a start stands out from its window
 _SIGNIFICANT = 60  # twice the log of the likelihood ratio of two means against one; white noise gives up to 30
 
@@ -78,7 +80,7 @@ def _fit(image: np.ndarray, start: np.ndarray, settings: ContourSettings) -> tup
     its object does not, or collapses; and it is moved outwards when the contour reaches its edge.
     """
     corner, basis = np.subtract(image.shape[::-1], 1), wavelets(settings.order, settings.last, settings.samples)
-    margin = settings.margin or max(_MARGIN * signed_area(start) ** 0.5, _LEAST_MARGIN)
+    margin = settings.margin or _first_margin(start)
     covered, reached = start, None
     while True:
         low = np.maximum(covered.min(axis=0) - margin, 0).astype(int)
@@ -90,13 +92,14 @@ def _fit(image: np.ndarray, start: np.ndarray, settings: ContourSettings) -> tup
                 return start, [0.0], FLAT, (float(pixels.mean()),) * 2
             margin *= 2
             continue
-        energy = Energy(window, start - low, basis, settings.prior)
+        energy = Energy(window, start - low, basis, settings.prior * _grain(pixels))
         state = begun = energy(np.zeros((2, settings.first)))
-        if reached is not None:
-            state = min(begun, energy(reached), key=lambda each: each.cost)
-        elif not final and begun.split.pull * window.area * max(begun.split.area, _EVIDENT) < _EVIDENT:
+        contrast = begun.split.pull * window.area * max(begun.split.area, _EVIDENT)
+        if not final and reached is None and contrast < _EVIDENT:
             margin *= 2
             continue
+        if reached is not None:
+            state = min(begun, energy(reached), key=lambda each: each.cost)
         limits = np.concatenate([np.where(low > 0, 0, -inf), np.where(high < corner, high - low, inf)])
         earlier = [] if state is begun else [begun.cost]  # the steps in smaller windows count as one
         state, history, reason = descend(energy, state, settings.tolerance, settings.steps, limits)
@@ -109,6 +112,23 @@ def _fit(image: np.ndarray, start: np.ndarray, settings: ContourSettings) -> tup
             margin = max(margin, _MARGIN * state.split.area**0.5)
         else:
             margin, reached = 2 * margin, None
+
+
+def _first_margin(start: np.ndarray) -> float:
+    """A small disc is a seed, which says nothing of its object's size, so it gets more room than an outline."""
+    area = signed_area(start)
+    disc = 4 * np.pi * area > 0.9 * arc_lengths(start)[-1] ** 2
+    return max(_MARGIN * area**0.5, _SEED_MARGIN if disc and area < 400 else _LEAST_MARGIN)
+
+
+def _grain(pixels: np.ndarray) -> float:
+    """How many pixels of the ground count as one, as read on the window's rim: 1 for white noise, more for texture.
+
+    The data term takes pixels to be independent, so the prior is multiplied by this.
+    """
+    rim = np.concatenate([pixels[0], pixels[:, -1], pixels[-1, ::-1], pixels[::-1, 0]], dtype=np.float64)
+    steps, rim = rim[1:] - rim[:-1], rim - rim.sum() / len(rim)
+    return min(max(2 * (rim @ rim) / (steps @ steps + 4 * len(rim)), 1), _COARSEST_GRAIN)
 
 
 def _stands_out(state: State, window: Window) -> bool:

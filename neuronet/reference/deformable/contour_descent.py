@@ -24,6 +24,8 @@ _STIFFER = 8  # the prior's weight on a level of wavelets, against that on the c
 _DAMPING = 0.08  # at the start of a level: a point on the wrong side moves by about 1 / 0.08 pixels
 _REACH = 0.28  # the longest move in a step, as a share of the root of the area
 _COARSE = 0.2  # a mean move under this share, and under 3 pixels, frees the next level
+_LINKED = 1 / 12  # the damping moves this share of the contour as one,
+_SLOW = 0.5  # and less once the mean move is under this many pixels
 _JAMMED = 1e4  # a point held so hard has stopped the descent
 
 
@@ -64,16 +66,32 @@ class Energy:
         return state.split.slopes[:2].dot(self.basis[:free].T) + self.weights[:free] * state.coefficients
 
 
-def descend(
-    energy: Energy, state: State, tolerance: float, steps: int, limits: np.ndarray
-) -> tuple[State, list[float], str]:
-    """The last state, the cost before and after each step, and why the descent stopped."""
+Descent = tuple[State, list[float], str]  # the last state, the cost before and after each step, and why it stopped
+
+
+def descend(energy: Energy, state: State, tolerance: float, steps: int, limits: np.ndarray) -> Descent:
+    """A contour that has run into itself tries again, more stiffly and slowly. The lower cost is kept."""
+    tries = [_descent(energy, state, tolerance, steps, limits, 1)]
+    if tries[0][2] == PRESSED:
+        tries.append(_descent(energy, state, tolerance, steps, limits, 3))
+    return min(tries, key=lambda each: each[0].cost)
+
+
+def _descent(energy: Energy, state: State, tolerance: float, steps: int, limits: np.ndarray, care: int) -> Descent:
     last, count = energy.basis.shape
     history, damping, held, least = [state.cost], _DAMPING, np.zeros((2, count)), min(4, state.split.area / 4)
+    moved = _SLOW
     for _ in range(steps):
         split, free = state.split, state.coefficients.shape[1]
         size = sqrt(max(split.area, 1))
-        springs = springs_of(state.points, split.slopes[2], split.pull + 1e-12, damping, held)
+        springs = springs_of(
+            state.points,
+            split.slopes[2],
+            split.pull + 1e-12,
+            damping,
+            _LINKED * min(max(moved / _SLOW, 0.25), care),
+            held,
+        )
         step = solved(springs, energy.basis[:free], energy.weights, energy.gradient(state), max(_REACH * size, 2.0))
         trial, crossed = energy(state.coefficients - step), np.zeros(count, bool)
         if not trial.cost < state.cost:
@@ -98,7 +116,7 @@ def descend(
                 return state, history, CRAMPED
         if free == last and moved < tolerance:
             return state, history, PRESSED if held[0].max() > _JAMMED or held[1].max() > 1 else SETTLED
-        if free < last and moved < min(_COARSE * size, 3):
+        if free < last and moved < min(_COARSE * size, 3) / care**2:
             finer = np.concatenate([state.coefficients, np.zeros((2, min(free, last - free)))], axis=1)
             state, damping = state._replace(coefficients=finer), min(damping, _DAMPING)
     return state, history, f"the contour was still moving after {steps} steps"

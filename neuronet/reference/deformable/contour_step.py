@@ -7,16 +7,18 @@ import numpy as np
 from neuronet.compiled import kernel
 
 _SIDEWAYS = 0.2  # the damping along a tangent, against that along the normal
-_LINKED = 1 / 12  # of the perimeter: the stretch of contour that the damping moves as one
 _ROUNDS = 4  # of conjugate gradients
 
 
 @kernel
-def springs_of(points: np.ndarray, edges: np.ndarray, pull: float, damping: float, held: np.ndarray) -> np.ndarray:
+def springs_of(
+    points: np.ndarray, edges: np.ndarray, pull: float, damping: float, linked: float, held: np.ndarray
+) -> np.ndarray:
     """The Hessian, as springs (4, points): xx, yy and xy at each point, and one that links it to the point before.
 
-    A point resists a move along its normal as far as the image's edge is sharp there. The rest is damping; the links
-    keep points from running into cusps. `held` (2, points) stiffens the links, and the points themselves.
+    A point resists a move along its normal as far as the image's edge is sharp there. The rest is damping; the links,
+    which move a `linked` share of the perimeter as one, keep points from running into cusps. `held` (2, points) stiffens
+    the links, and the points themselves.
     """
     count, perimeter = len(points), 0.0
     springs = np.empty((4, count))
@@ -30,7 +32,7 @@ def springs_of(points: np.ndarray, edges: np.ndarray, pull: float, damping: floa
         normal = (max(edges[i - 1] + 2 * edges[i] + edges[j], 0.0) / 4 + pull * damping * length) / length**2
         anyway = pull * (_SIDEWAYS * damping * length + held[1, i])
         springs[0, i], springs[1, i], springs[2, i] = normal * y * y + anyway, normal * x * x + anyway, -normal * x * y
-        springs[3, i] = pull * (damping * (_LINKED * perimeter) ** 2 + 4 * held[0, i]) / (springs[3, i] + 0.01)
+        springs[3, i] = pull * (damping * (linked * perimeter) ** 2 + 4 * held[0, i]) / (springs[3, i] + 0.01)
     return springs
 
 

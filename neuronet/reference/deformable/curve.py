@@ -42,7 +42,7 @@ class RidgeSettings:
 @dataclass(frozen=True)
 class CurveSettings(RidgeSettings):
     radius: int = 8  # of the square in which each corner may move
-    segment: float = 6.0  # pixels between corners
+    segment: float = 6.0  # pixels between corners; fewer on a curve too short for eight such segments
     angle: float = 10.0  # A: the cost of turning a segment by a radian
     length: float = 30.0  # B: the cost of stretching it by a factor of e
     shift: float = 0.02  # the cost of a corner's squared distance from its start, which breaks ties along a ridge
@@ -140,7 +140,7 @@ def fit_curve(image: ImageSource, template: ArrayLike, pose: Pose | None = None,
     check_start(posed, image.shape)
     start = _subdivided(posed, 2 * chosen.segment)
     places, dense = ridges.densely(start)
-    knots = np.linspace(0, places[-1], max(round(places[-1] / chosen.segment), 1) + 1)
+    knots = np.linspace(0, places[-1], max(round(places[-1] / chosen.segment), min(int(places[-1] / 3), 8), 1) + 1)
     corners = np.rint(interpolated(knots, places, dense)).astype(np.int64)
     distinct = np.append(True, np.diff(corners, axis=0).any(axis=1))
     if places[-1] < 3 or distinct.sum() < 2:

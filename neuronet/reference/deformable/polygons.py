@@ -32,7 +32,7 @@ def signed_area(points: np.ndarray) -> float:
 
 def distances(points: np.ndarray, polygon: np.ndarray, closed: bool = False) -> np.ndarray:
     """From each point to the nearest place on a polygon."""
-    polygon = np.vstack([polygon, polygon[:1]]) if closed else polygon
+    polygon = np.vstack([polygon, polygon[:1]]) if closed or len(polygon) == 1 else polygon
     sides, offsets = np.diff(polygon, axis=0), points[:, None] - polygon[:-1]
     along = ((offsets * sides).sum(axis=2) / np.maximum((sides**2).sum(axis=1), 1e-12)).clip(0, 1)
     return np.linalg.norm(offsets - along[..., None] * sides, axis=2).min(axis=1)

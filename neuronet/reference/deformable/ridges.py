@@ -78,10 +78,12 @@ def ridge_near(image: np.ndarray, points: np.ndarray, reach: float, sign: int, a
 
 
 def clarity(ridge: Ridge, points: np.ndarray) -> float:
-    """The median height of a curve above its sides, over what the same measure spreads by beside it."""
+    """The median height of a curve above its sides, over the noise in that measure beside it."""
     beside = np.arange(2 * ridge.across, 2 * ridge.across + 6)
     rises = heights(ridge, points, np.concatenate([[0], beside, -beside]))
-    noise = 1.48 * np.median(np.abs(rises[:, :, 1:].mean(axis=0)))
+    # Differences along the curve, so that a second line next to it does not count as noise.
+    others, lag = rises[:, :, 1:].mean(axis=0), min(2 * ridge.across, len(points) - 1)
+    noise = 1.48 / 2**0.5 * np.median(np.abs(others[lag:] - others[:-lag]))
     return float(np.median(rises[:, :, 0].min(axis=0)) / max(noise, 0.3))
 
 

@@ -10,7 +10,7 @@ from neuronet.reference.deformable.polygons import arc_lengths, crosses_itself, 
 from neuronet.vision.framing import border_pixels
 
 _SIDE = 160  # pictures are traced at about this size, if they are smaller
-_THICKEST = 0.16  # of the figure's extent: the greatest half width of a stroke
+_STROKE = 7  # the least area of a stroke, in squares of its half width; a disc has 3.14
 _ALL_ROUND = np.ones((3, 3), bool)
 
 
@@ -30,17 +30,20 @@ def curve_of(picture: ImageSource) -> np.ndarray:
     grey, zoom = _enlarged(picture)
     figure = _figure(grey)
     depth = ndimage.distance_transform_edt(np.pad(figure, 1))[1:-1, 1:-1]
-    if depth.max() > max(_THICKEST * np.ptp(np.argwhere(figure), axis=0).max(), 1.5 * zoom):
+    plain = np.subtract(*np.percentile(border_pixels(grey[None]), (60, 10))) < 0.015 * np.ptp(grey)
+    if not plain and figure.sum() < _STROKE * depth.max() ** 2:
         depth = max((_strongest_ridge(sign * grey) for sign in (1, -1)), key=np.sum)
-        figure = depth > 0
+        figure = depth > 0 if depth.any() else figure
     depth = ndimage.gaussian_filter(depth, max(zoom / 2, 1))
-    path = _spine(figure, depth) if figure.sum() > 1 else np.zeros((1, 2), int)
-    # The spine runs on to the rim at both ends.
-    along = depth[path[:, 1], path[:, 0]]
-    kept = np.flatnonzero(along >= 0.75 * np.median(along))
-    path = ndimage.gaussian_filter1d(path[kept[0] : kept[-1] + 1] + 0.5, max(zoom, 2), axis=0, mode="nearest") / zoom
-    if (length := arc_lengths(path)[-1]) < 1:
-        raise DataError("picture: it has no stroke or ridge to trace")
+    path = _spine(figure, depth)
+    # At both ends the spine runs down to the rim. That is cut off, unless little else is left, as of a dot.
+    along, span = depth[path[:, 1], path[:, 0]], max(zoom, 2)
+    rise = (along[span:] - along[:-span]) / span / along.max() * ndimage.distance_transform_edt(figure).max()
+    first, last = np.argmax(np.append(rise < 0.4, True)), len(path) - np.argmax(np.append(rise[::-1] > -0.4, True))
+    path = path[first:last] if last - first > len(path) / 3 else path
+    path = ndimage.gaussian_filter1d(path + 0.5, span, axis=0, mode="nearest") / zoom
+    if (length := arc_lengths(path)[-1]) < 4:  # a dot: a short line across it
+        path = (np.argwhere(figure).mean(axis=0)[::-1] + 0.5) / zoom + [(-2, 0), (2, 0)]
     return resampled(path - 0.5, round(length / 2) + 2)
 
 
@@ -64,17 +67,20 @@ def _figure(grey: np.ndarray) -> np.ndarray:
         level = (grey[grey > level].mean() + grey[grey <= level].mean()) / 2
     light = grey > level
     figure = light if border_pixels(light[None]).mean() < light.mean() else ~light
-    rows, columns = (np.hanning(side + 2)[1:-1] for side in grey.shape)
-    return _heaviest(figure, 0.2 + np.outer(rows, columns))
+    return _heaviest(figure, 0.2 + _central(grey.shape))
+
+
+def _central(shape: tuple[int, ...]) -> np.ndarray:
+    return np.outer(*(np.hanning(side + 2)[1:-1] for side in shape))
 
 
 def _strongest_ridge(grey: np.ndarray) -> np.ndarray:
-    """How sharply the picture falls away on both sides, on the one patch where that sums to most; elsewhere 0."""
-    sigma = np.sqrt(grey.size) / 28
+    """How sharply the picture falls away on both sides, on the one patch where that is most, near the middle."""
+    sigma = np.sqrt(grey.size) / 16
     yy, xy, xx = (ndimage.gaussian_filter(grey, sigma, order, mode="nearest") for order in ((2, 0), (1, 1), (0, 2)))
     slope = ndimage.gaussian_gradient_magnitude(grey, sigma, mode="nearest")
     # The shoulder of an edge is curved too, but slopes.
-    sharp = (np.hypot((xx - yy) / 2, xy) - (xx + yy) / 2 - slope / sigma).clip(0)
+    sharp = (np.hypot((xx - yy) / 2, xy) - (xx + yy) / 2 - slope / sigma).clip(0) * _central(grey.shape)
     return sharp * _heaviest(sharp > 0.2 * sharp.max(), sharp)
 
 

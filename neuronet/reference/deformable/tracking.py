@@ -162,10 +162,11 @@ def track_curve(image: ImageSource, template: ArrayLike, pose: Pose | None = Non
 
     low = np.maximum(start[0].astype(int) - 64, 0)
     around, first = image[low[1] : low[1] + 129, low[0] : low[0] + 129], _xy(origin + heading * np.arange(12)) - low
-    kinds = {sign: ridges.ridge_near(around, first, 2, sign, chosen.across) for sign in ridges.SIGNS[chosen.polarity]}
+    kinds = {sign: ridges.ridge_near(around, first, 4, sign, chosen.across) for sign in ridges.SIGNS[chosen.polarity]}
     sign = max(kinds, key=lambda each: kinds[each].contrast)
     ridge = kinds[sign]._replace(relief=ridges.relief_of(image, sign, kinds[sign].across))
     length = chosen.arc or max(2 * ridge.across, 6)
+    root = _aimed(ridge, complex(origin), heading * length)
     # The pixels of an arc that ends at 0 and points along x, their two sides, and the pixels ahead of them.
     pattern = np.add.outer(np.array([0, 1j, -1j, 0.5]) * ridge.across, -np.arange(round(length))) / length
 
@@ -175,12 +176,12 @@ def track_curve(image: ImageSource, template: ArrayLike, pose: Pose | None = Non
         passed = ridges.is_ridge(centre, left, right, further, chosen.floor * ridge.contrast)
         return 2 * int((passed & inside(places[0], image.shape)).sum()) >= len(passed)
 
-    path, tests, ending = _follow(Tree(Arc(None, complex(origin), heading * length), chosen), test, chosen)
+    path, tests, ending = _follow(Tree(root, chosen), test, chosen)
     while path and (path[-1].evidence or 0) <= 0:
         path.pop()
     points, found = start[:1], False
     if path:
-        points = ridges.densely(_xy(np.array([origin, *(arc.end for arc in path)])))[1]
+        points = ridges.densely(_xy(np.array([root.end, *(arc.end for arc in path)])))[1]
         if chosen.subpixel:
             points = ridges.centred(
                 ridge, ndimage.gaussian_filter1d(points, length / 2, axis=0, mode="nearest"), points
@@ -201,6 +202,16 @@ def track_curve(image: ImageSource, template: ArrayLike, pose: Pose | None = Non
         across=ridge.across,
         tests=tests,
     )
+
+
+def _aimed(ridge: ridges.Ridge, origin: complex, step: complex) -> Arc:
+    """The root of the tree: the user's, moved aside and turned by up to 30 degrees to lie best along the ridge."""
+    shifts, turns = np.array([0, *np.linspace(-1, 1, 13)]) * max(ridge.across, 3), np.radians(np.arange(-30, 31, 10))
+    steps = step * np.exp(1j * np.array([0, *turns]))
+    lines = [_xy(origin + each * np.linspace(0, 1.5, 10)) for each in steps]
+    rises = np.array([ridges.heights(ridge, line, shifts).min(axis=0).mean(axis=0) for line in lines])
+    turn, shift = np.unravel_index(rises.argmax(), rises.shape)
+    return Arc(None, complex(origin + 1j * shifts[shift] * steps[turn] / abs(step)), complex(steps[turn]))
 
 
 def _xy(places: np.ndarray) -> np.ndarray:
