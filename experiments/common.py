@@ -74,8 +74,8 @@ class Settings:
     def detector(self, preset: str, data: Dataset) -> Model:
         return train_detector(data, preset=preset, seed=self.seed, **self.changes(preset, "detector", data))
 
-    def untrained(self, preset: str, job: str, data: Dataset) -> Model:
-        network = presets.preset(preset, job, self.changes(preset, job, data))
+    def untrained(self, preset: str, job: str, data: Dataset, **fixed: object) -> Model:
+        network = presets.preset(preset, job, self.changes(preset, job, data, **fixed))
         labels, classes = np.unique(labels_of(data), return_inverse=True)
         return untrained_classifier(network, labels.tolist(), data.images, classes, self.seed)
 
