@@ -1,6 +1,6 @@
 """The interactive page of a model, or of any simulator, on one image."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,14 +9,14 @@ import numpy as np
 
 from neuronet.data.datasets import Data
 from neuronet.data.images import ImageSource, load_image
-from neuronet.engine import Simulator
+from neuronet.engine import Phase, Simulator
 from neuronet.errors import SettingError, require_whole
 from neuronet.experiments.methods import converted, load
 from neuronet.experiments.page_search import GATED, Search
 from neuronet.experiments.page_training import recorded_training
 from neuronet.experiments.page_views import View, chosen_views
 from neuronet.layers.model import Model
-from neuronet.view.page import Page, Training, simulator_page
+from neuronet.view.page import Page, Training, script_page, simulator_page
 from neuronet.view.page.recorder import Json, cropped
 from neuronet.vision.pairs import features
 
@@ -29,7 +29,7 @@ _ABOUT = {
 }
 
 
-def _hints(model: Any) -> dict[str, Json]:
+def hints_of(model: Any) -> dict[str, Json]:
     hints: dict[str, Json] = {name: {"about": about} for name, about in _ABOUT.items()}
     edges = [f"edge darker to the {side}" for side in _SIDES]
     names = dict.fromkeys(("E", "M", "Cz"), edges)
@@ -98,7 +98,7 @@ def _model_page(
     opening = {"layer": "S", "what": "field", "step": int(own), "unit": unit} if cues else {"layer": "W", "step": 2}
     training = recorded_training(model, views[0], label, examples) if own else []
     notes = _notes(model, views, cues)
-    return search.recorder.page(title, recorded, notes, training, _hints(model), gating=gating, opening=opening)
+    return search.recorder.page(title, recorded, notes, training, hints_of(model), gating=gating, opening=opening)
 
 
 def page(
@@ -112,6 +112,8 @@ def page(
     examples: Data | None = None,
     steps: int | None = None,
     training: Sequence[Training] = (),
+    script: Sequence[Phase] = (),
+    curves: Mapping[str, Callable[[Simulator], Any]] | None = None,
     title: str | None = None,
 ) -> Page:
     """Record a network at work on an image, as one interactive page.
@@ -130,6 +132,9 @@ def page(
         Labelled data for the recorded training. The default is windows of the image.
     steps, training
         For a `Simulator`: how many steps to record, and any `Training` that watched it learn.
+    script, curves
+        For a `Simulator`, in place of an image and steps: the phases to play, and functions of the simulator to draw
+        as a time course.
     """
     if title is None:
         files = [Path(each).name for each in (model, image) if isinstance(each, str | PathLike)]
@@ -138,9 +143,13 @@ def page(
     if isinstance(model, Simulator):
         if wanted or examples is not None:
             raise SettingError("cues and examples are for a model; clamp a simulator's layers before making its page")
+        if script and (image is not None or steps is not None or region is not None or training):
+            raise SettingError("a script brings its own images and steps, and has no region or training")
+        if script or curves:
+            return script_page(model, script, curves or {}, title)
         return simulator_page(model, image, steps=steps, region=region, training=training, title=title)
-    if steps is not None or training:
-        raise SettingError("steps and training are for a Simulator, not for a model")
+    if steps is not None or training or script or curves:
+        raise SettingError("steps, training, script and curves are for a Simulator, not for a model")
     require_whole("scales", scales, 1)
     require_whole("places", places, 1)
     model = load(model) if isinstance(model, str | PathLike) else model

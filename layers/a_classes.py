@@ -89,13 +89,14 @@ class Vote(Tabular):
     ) -> "Vote":
         """The vote of the named modules together."""
 
-        def total(what: str) -> np.ndarray:
-            return np.sum(
-                [simulator.probe(name, what)[...].take(subsets, axis=1).sum(axis=2) for name in names], axis=0
-            )
+        def total(what: str, silent: float) -> np.ndarray:
+            parts = [simulator.probe(name, what)[...] for name in names]
+            if not simulator.intact:  # a dead unit has no say in a tie either
+                parts = [np.where(simulator.dead(name), silent, each) for name, each in zip(names, parts, strict=True)]
+            return np.sum([each.take(subsets, axis=1).sum(axis=2) for each in parts], axis=0)
 
-        units, size = total("output"), len(names) * subsets.shape[1]
-        field = total("field") / size - settings.a_threshold
+        units, size = total("output", 0), len(names) * subsets.shape[1]
+        field = total("field", settings.a_threshold) / size - settings.a_threshold
         less_than_a_vote = (1 + field / (abs(field) + max(abs(settings.margin), 1))) / 2
         return cls(units, (units + less_than_a_vote) / (size + 1), size, labels)
 

@@ -55,7 +55,7 @@ class Dynamics:
 
 
 def _select_bottom_up(network: Network, by: str, side: int) -> None:
-    """S sums edges, or those that have just appeared, in nested boxes: most at the middle of a patch of them."""
+    """S sums edges, or those that have just appeared, in nested lattices: most at the middle of a patch of them."""
     source = "E"
     if by == "motion":
         network.add(source := "onsets", Maps(network["E"].shape))
@@ -65,7 +65,7 @@ def _select_bottom_up(network: Network, by: str, side: int) -> None:
     network.connect(source, by, Converge())
     network.disconnect("Q", "S")
     for eighths in (3, 5, 7):
-        network.connect(by, "S", Regions([0], [box(eighths * side // 8 | 1)]))
+        network.connect(by, "S", Regions([0], [2 * box(eighths * side // 16 | 1)]))
     network.change("S", threshold=0, select=Strongest(1))
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from neuronet.data.images import ImageSource, one_or_many
-from neuronet.errors import SettingError, require_whole
+from neuronet.engine import Simulator
+from neuronet.errors import require_whole
 from neuronet.tabular import MOST_ROWS, Table, Tabular, counted, left_out
 
 if TYPE_CHECKING:
@@ -46,17 +47,11 @@ class Fixations(Tabular):
 
 
 def fixations(
-    model: "Model", images: np.ndarray | Sequence[ImageSource] | ImageSource, cue: object, count: int, **changes: Any
+    model: "Model", simulator: Simulator, images: np.ndarray | Sequence[ImageSource] | ImageSource, count: int
 ) -> list[Fixations]:
+    """`simulator` has a winner in S, inhibition of return after one step, and M clamped."""
     require_whole("count", count, 1)
-    chosen = {"select_by": "edges" if cue is None else "cue", "competition": "winner", "dwell": 1} | changes
-    if chosen["competition"] != "winner" or chosen["dwell"] != 1 or chosen.get("latency"):
-        raise SettingError("fixations sets competition, dwell and latency itself; use `Model.dynamic` for others")
-    if cue is not None:
-        chosen.setdefault("tau", model.tau(cue))
-    simulator, pixels = model.dynamic(**chosen), one_or_many(images)
-    # M is held, so that A is free to vote.
-    simulator.clamp("M", np.zeros(simulator.network["M"].shape, bool) if cue is None else model.cued(cue).probe("M")[0])
+    pixels = one_or_many(images)
     simulator.show([model.framing.polarity(image) for image in pixels])
     places, labels, scores = [], [], []
     for _ in range(count):  # one step to select, and one in which A votes and the winner is inhibited

@@ -1,6 +1,6 @@
 """A network with its classes and what it has learned. All its answers come from the simulator."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -56,7 +56,7 @@ class Model(Tabular):
         self._simulator = Simulator(visual_network(settings, len(labels), framing.grid), seed=seed)
         self.clusters: dict[str, Cluster] = {}
         self.templates: dict[str, Template] = {}  # of a detector's classes, for `refine`
-        self._cued: dict[str, Simulator] = {}
+        self._cued: dict[Hashable, Simulator] = {}  # ready to fork
 
     def __repr__(self) -> str:
         job, (rows, columns) = "detector" if self.detects else "classifier", self.framing.grid
@@ -313,13 +313,24 @@ class Model(Tabular):
         images: np.ndarray | Sequence[ImageSource] | ImageSource,
         cue: object = None,
         count: int = 10,
-        **circuits: Any,
+        *,
+        tau: int | None = None,
+        radius: int | None = None,
     ) -> list["Fixations"]:
-        """For each image at its own scale, the first places that win S under a cue, or with none by their edges."""
+        """For each image at its own scale, the first places that win S under a cue, or with none by their edges.
+
+        `tau` and `radius` are those of `Dynamics`.
+        """
         from neuronet.layers.fixations import fixations
 
         self._require_scenes()
-        return fixations(self, images, cue, count, **circuits)
+        by, tau = ("edges", tau) if cue is None else ("cue", self.tau(cue) if tau is None else tau)
+        if (key := (by, tau, radius)) not in self._cued:
+            self._cued[key] = self.dynamic(select_by=by, tau=tau, radius=radius, competition="winner", dwell=1)
+        simulator = self._cued[key].fork()
+        # M is held, so that A is free to vote.
+        simulator.clamp("M", np.zeros(simulator.network["M"].shape) if cue is None else self.cued(cue).probe("M")[0])
+        return fixations(self, simulator, images, count)
 
     # Plots. With one class, it need not be named.
 

@@ -66,6 +66,11 @@ class Damage:
         """For rows of (trial, map or module unit, row, column)."""
         return np.logical_or.reduce([np.zeros(len(units), bool), *(each.kills(units) for each in self.lesions)])
 
+    @cached_property
+    def of_module(self) -> np.ndarray:
+        """The dead among all the units of a module."""
+        return self.dead(np.arange(self.layer.size)[:, None] * [0, 1, 0, 0])
+
     def flips(self, draws: np.ndarray, count: int) -> np.ndarray:
         """Which of `count` units the noise reverses, as (rows, words), given a random number for each row."""
         words = np.zeros((len(draws), -(-count // 64)), np.uint64)

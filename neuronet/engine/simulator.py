@@ -1,6 +1,6 @@
 """Running a network: stimuli, clamps, steps, learning and probes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from functools import partial
@@ -217,6 +217,15 @@ class Simulator(Tabular):
         """Whether no lesion or noise is in force."""
         return all(stage is self._intact[name] for name, stage in self._run.stages.items())
 
+    def dead(self, layer: str) -> np.ndarray:
+        """Which units of a module the lesions silence, in its shape."""
+        stage = self._stage(layer)
+        if stage.layer.retinotopic:
+            raise SettingError(f"{layer} is maps, whose units depend on the image; ask `why` of one")
+        return (np.zeros(stage.layer.size, bool) if stage.damage is None else stage.damage.of_module).reshape(
+            stage.layer.shape
+        )
+
     def snapshot(self) -> Snapshot:
         """A copy of the activity, the synapses, the thresholds and the interventions, for `restore`."""
         activity = self._run.copy()
@@ -235,6 +244,11 @@ class Simulator(Tabular):
         self.network, self._intact, self._interventions = snapshot.network, snapshot.intact, snapshot.interventions
 
     # What the experimenter sees.
+
+    @property
+    def stages(self) -> Mapping[str, Stage]:
+        """The built layers in the order of a sweep, as any lesions leave them."""
+        return self._run.stages
 
     @property
     def clamped(self) -> frozenset[str]:

@@ -8,6 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from neuronet.engine import (
+    HERE,
+    AtRandom,
     Broadcast,
     Converge,
     FieldDependent,
@@ -18,15 +20,19 @@ from neuronet.engine import (
     Maps,
     Module,
     Network,
+    OneAtATime,
     OneToOne,
     Ramp,
     Random,
     RandomSubset,
     Regions,
+    Rule,
     Simulator,
     Steps,
     Strongest,
+    StrongestFirst,
     Window,
+    Wiring,
 )
 from neuronet.engine.packed import backend as packed_backend
 from neuronet.engine.packed import canvas, conjunctions, maps
@@ -66,8 +72,23 @@ def random_images(rng):
     return [rng.integers(0, 256, size(), np.uint8) for _ in range(count)]
 
 
+class Scattered(Wiring):
+    """A pattern as a user would write it, with no kernel of its own."""
+
+    def __init__(self, rng, pre, post):
+        self.centred = bool(rng.integers(2))
+        placed = pre.retinotopic and (post.retinotopic or self.centred)
+        self.table = [
+            (rng.permutation(pre.size)[: rng.integers(3)].tolist(), random_region(rng) if placed else HERE)
+            for _ in range(post.size)
+        ]
+
+    def taps(self, index, pre, post):
+        return self.table[index]
+
+
 def wirings(rng, pre, post):
-    options = [OneToOne(), Broadcast(), Converge(), Groups(), Random(pick(rng, 0.3, 1))]
+    options = [OneToOne(), Broadcast(), Converge(), Groups(), Random(pick(rng, 0.3, 1)), Scattered(rng, pre, post)]
     sources = [pick(rng, None, *rng.integers(pre.size, size=4).tolist()) for _ in range(post.size)]
     options += [Regions(sources, [random_region(rng) for _ in sources])] * 2
     if post.size % pre.size == 0:
@@ -128,6 +149,31 @@ def test_random_networks_agree_over_steps_and_clamps(seed, threads):
             simulator.clamp(modules[0], pattern)
         if gates:
             simulator.gate(gates[0], places)
+        simulator.step()
+    assert_same(*pair)
+
+
+@settings(max_examples=50)
+@given(SEEDS, THREADS)
+def test_asynchronous_noisy_and_lesioned_networks_agree(seed, threads):
+    rng = np.random.default_rng(seed)
+    network, images = random_network(rng), random_images(rng)
+    for name in "abcdef":
+        updates = AtRandom(0.5), OneAtATime(), OneAtATime(afresh=False), StrongestFirst(), StrongestFirst(together=True)
+        network.change(name, update=pick(rng, None, pick(rng, *updates)))
+    names, edges = list(network.graph), list(network.graph.edges())
+    lesions = [((pick(rng, *names),), pick(rng, 0.4, 0.4, 1)), *((pick(rng, *edges), share) for share in (0.5, 0.3, 1))]
+    noisy, gates = pick(rng, *names), [name for name in names if network[name].retinotopic and network[name].size == 1]
+    pair = both(network, threads)
+    for simulator in pair:
+        simulator.add_noise(noisy, 0.2)
+        for where, share in lesions:
+            simulator.lesion(*where, share=share)
+        simulator.show(images)
+        simulator.step(2)
+        simulator.show([image[::-1] for image in images])
+        if gates and seed % 2:
+            simulator.gate(gates[0], [(0, 0, 0), (len(images) - 1, 0, 0)])
         simulator.step()
     assert_same(*pair)
 
@@ -233,6 +279,13 @@ def test_windows_of_conjunctions_may_be_tall_or_wider_than_a_word(grid, monkeypa
     assert calls
 
 
+class Covariance(Rule):
+    """Changes the synapses of silent inputs too, and reads the state and the field."""
+
+    def change(self, state, pre, post, field):
+        return np.where(pre == post, 1 + (field < 3), -1) * (state != 5)
+
+
 def random_rule(rng):
     top = int(pick(rng, 2, 15, 254))
     low = int(rng.integers(min(top, 20)))
@@ -245,6 +298,8 @@ def random_rule(rng):
         "start": pick(rng, 0, low, top),
         "chance": pick(rng, 1, 1, 0.1, 0.5),
     }
+    if rng.random() < 0.2:
+        return Covariance(**{name: common[name] for name in ("transfer", "top", "start", "chance")})
     if rng.random() < 0.25:
         return Hebbian(**common)
     return FieldDependent(potentiate_below=pick(rng, 3, 20, 7.5), depress_above=pick(rng, None, -4, 2.5), **common)
@@ -264,6 +319,7 @@ def test_learning_agrees_whatever_the_batches(seed, threads):
     rate = pick(rng, 1, 1, 0.25)
     packed, literal = both(network, threads)
     for simulator, cuts in ((packed, [0, 1, 8, 12]), (literal, [0, 12])):
+        simulator.lesion("in", "out", share=0.3 * (seed % 4 == 0))
         for batch in map(slice, cuts, cuts[1:]):
             simulator.clamp("in", pre[batch])
             simulator.clamp("out", post[batch])

@@ -52,7 +52,8 @@ def _look_up(
         word, heads = -1, np.uint64(0)
         for k in range(len(row) if all_inputs else len(active)):
             i = k if all_inputs else active[k]
-            if (after := table[np.int64(on[i]), row[i]]) != row[i]:
+            after = table[1 if on[i] else 0, row[i]]
+            if after != row[i]:
                 if i >> 6 != word:
                     word, heads = i >> 6, coins(own, i >> 6, chance)
                 if heads >> np.uint64(i & 63) & np.uint64(1):

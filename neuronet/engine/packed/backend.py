@@ -54,11 +54,10 @@ class Packed(Backend):
         """`outcome` for a module with no competition, 64 units at a time."""
         if damage.total:
             return silent
-        size = node.stage.layer.size
         bits = self.bits(drive)[node.trials.rows_in(drive.trials)]
         if node.draws is not None:
-            bits ^= damage.flips(node.draws, size)
-        return bits & pack(~damage.dead(listed_units(np.ones((1, size), bool)))[None])
+            bits ^= damage.flips(node.draws, node.stage.layer.size)
+        return bits & pack(~damage.of_module[None])
 
     def active(self, node: Node) -> np.ndarray:
         if node.drive is not None and not node.competes and not node.stage.layer.retinotopic:

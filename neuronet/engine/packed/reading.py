@@ -79,6 +79,7 @@ def gather(
     offset: tuple[int, int],
     reach: int,
     points: np.ndarray,
+    span: tuple[int, int],
     areas: np.ndarray,
     turned: np.ndarray,
     out: np.ndarray,
@@ -87,31 +88,41 @@ def gather(
 
     A window holds every map at each point. So the maps are transposed, to make the maps of a pixel a few words; this
     is done only where a window falls. Maps are empty more than `reach` columns outside the image.
+    `points` are (row, column, number), by column. `span` is their first row, and the most rows that an area reaches.
     """
     pitch, cell, _, _, width, start, _, origin, stride, _, _ = frame
     maps = len(buffers)
     groups = (maps + 63) >> 6
     block_at = np.full(stride >> 3, -1, np.int64)
-    free = 0
+    free, (highest, lines) = 0, span
+    # The points of one column share the union along each row of the area.
+    unions, made_for, column = np.empty(lines * groups, np.uint64), np.full(lines, -1, np.int64), -1
     for area in areas:
         result = out[area[0]]
-        for y in range(area[2], area[3]):
-            for x in range(area[4], area[5]):
-                centre = 64 * (origin + (y + offset[0] - start) * pitch) + area[1] * cell + x + offset[1]
-                for z in range(len(points)):
-                    if not -reach <= x + points[z, 1] < width + reach:
-                        continue
-                    bit = centre + 64 * pitch * points[z, 0] + points[z, 1]
-                    block = np.uint64(bit >> 9)
-                    if block_at[block] < 0:
-                        block_at[block] = free
+        for k in range(len(points)):
+            down, across, z = points[k]
+            column += k == 0 or across != points[k - 1, 1]
+            for y in range(area[2], area[3]):
+                at = y - area[2] + down - highest
+                if made_for[at] != column:
+                    made_for[at] = column
+                    for group in range(groups):
+                        unions[at * groups + group] = 0
+                    row = 64 * (origin + (y + down + offset[0] - start) * pitch) + area[1] * cell + offset[1]
+                    for x in range(max(area[4] + across, -reach), min(area[5] + across, width + reach)):
+                        bit = row + x
+                        block = np.uint64(bit >> 9)
+                        if block_at[block] < 0:
+                            block_at[block] = free
+                            for group in range(groups):
+                                for m in range(64):
+                                    line = filled(np.uint64(0))
+                                    if 64 * group + m < maps:
+                                        line = load(words, buffers[64 * group + m] * stride + 8 * (bit >> 9))
+                                    store(turned, free + 8 * m, line)
+                                transpose(turned, free)
+                                free += BLOCK
+                        source = block_at[block] + 8 * (bit & 63) + (bit >> 6 & 7)
                         for group in range(groups):
-                            for m in range(64):
-                                line = filled(np.uint64(0))
-                                if 64 * group + m < maps:
-                                    line = load(words, buffers[64 * group + m] * stride + 8 * (bit >> 9))
-                                store(turned, free + 8 * m, line)
-                            transpose(turned, free)
-                            free += BLOCK
-                    source = block_at[block] + 8 * (bit & 63) + (bit >> 6 & 7)
-                    or_into(result, z * maps, turned, source, BLOCK, groups)
+                            unions[np.uint64(at * groups + group)] |= turned[np.uint64(source + group * BLOCK)]
+                or_into(result, z * maps, unions, at * groups, 1, groups)

@@ -27,12 +27,16 @@ def _spread(lowering: Lowering, node: Node, window: Window, count: int) -> Plan:
     cleaned = (lowering.circuit.cleaned(lowering.output(node, index)) for index in range(node.stage.layer.size))
     terms = [[(1, [shifted(wire, *move) for move in region.tolist()])] for wire in cleaned]
     program = lowering.program([lowering.circuit.above(term, count) for term in terms], sideways=reach)
+    highest, lowest, order = int(points[:, 0].min()), int(points[:, 0].max()), np.argsort(points[:, 1])
+    by_column = np.column_stack([points[order], order])
 
     def read(canvas: Canvas, areas: np.ndarray, out: np.ndarray) -> None:
         turned = scratch("turned", (canvas.stride >> 3) * -(-len(canvas.outputs) // 64) * BLOCK, np.uint64)
-        gather(canvas.words, canvas.frame, canvas.outputs, program.tape.offset, reach, points, areas, turned, out)
+        span = highest, lowest - highest + int((areas[:, 3] - areas[:, 2]).max())
+        given = canvas.words, canvas.frame, canvas.outputs, program.tape.offset
+        gather(*given, reach, by_column, span, areas, turned, out)
 
-    return program, int(points[:, 0].min()), int(points[:, 0].max()), read
+    return program, highest, lowest, read
 
 
 def factored(lowering: Lowering, node: Node, window: Window) -> Plan | None:

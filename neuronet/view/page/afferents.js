@@ -15,7 +15,7 @@ function reach(link, unit) {
     maps = link.kind === "aligned" && pre.size === post.size ? [unit.index] : every(pre.size);
   }
   if (!pre.retinotopic) return { maps, places: [[0, 0]] };
-  if (!post.retinotopic && link.kind !== "window") return { maps, places: null }; // all of the image
+  if (!post.retinotopic && !link.centred) return { maps, places: null }; // all of the image
   const [row, column] = post.retinotopic ? [unit.row, unit.column] : [rows >> 1, columns >> 1];
   const places = offsets.map(([r, c]) => [row + r, column + c]);
   return { maps, places: places.filter(([r, c]) => r >= 0 && c >= 0 && r < rows && c < columns) };

@@ -14,7 +14,7 @@ from neuronet.data.files import FilePath, atomic, check_writable
 from neuronet.errors import DataError
 
 _MARK = b"<!doctype html>\n<!-- Written by neuronet, which may replace it. -->\n"
-_SCRIPTS = ("recording", "afferents", "pictures", "stage", "unit", "panels", "main")
+_SCRIPTS = ("recording", "afferents", "pictures", "stage", "unit", "panels", "course", "main")
 
 
 def _asset(name: str) -> str:

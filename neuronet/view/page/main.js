@@ -66,15 +66,16 @@ async function redraw(changes) {
   if (("layer" in changes && changes.layer !== state.layer) || "view" in changes) fit();
   Object.assign(state, changes);
   const swept = recording.records[run().steps.at(-1).layers[recording.gating?.layer]];
-  await Promise.all([view().image?.pixels, run().sweep?.order, swept?.on].map(unpack));
+  await Promise.all([shownImage()?.pixels, run().sweep?.order, swept?.on].map(unpack));
   const record = state.layer === null ? undefined : recordOf(state.layer);
   showControls(record);
-  stage.picture = state.layer === null ? imagePicture(view().image) : await pictureOf(record, state.map, state.what);
+  stage.picture = state.layer === null ? imagePicture(shownImage()) : await pictureOf(record, state.map, state.what);
   const rings = gatePlaces().length ? " Click an orange ring to gate that place." : "";
   byId("legend").textContent = stage.picture.legend + rings;
   if ("unit" in changes) reveal();
   drawStage();
   await Promise.all([showUnit(), showOverview(), recording.training.length && "lesson" in changes && showTraining()]);
+  showCourse();
   if (view().places && "gate" in changes) await Promise.all([showWindow("gated", state.gate), showWindow("ungated", 0)]);
 }
 
@@ -95,6 +96,7 @@ function start() {
   byId("gating").hidden = !view().places;
   byId("notes").append(...recording.notes.map((note) => element("li", {}, note)));
   buildOverview();
+  buildCourse();
   change({ layer: recording.layers.at(-1).name, gate: firstGate(0), lesson: true, ...recording.opening });
 }
 

@@ -16,7 +16,7 @@ function buildOverview() {
 
 async function showOverview() {
   for (const [name, thumbnail] of thumbnails) {
-    const { button } = thumbnail, record = name === null ? view().image : recordOf(name);
+    const { button } = thumbnail, record = name === null ? shownImage() : recordOf(name);
     button.setAttribute("aria-pressed", name === state.layer);
     if (thumbnail.shows === record) continue;
     const what = name === recording.gating?.layer ? "field" : "on";

@@ -87,7 +87,7 @@ function modulePicture(layer, record, what) {
 
 function mapsPicture(layer, record, map, what) {
   const [, , rows, columns] = record.box, area = rows * columns, bits = arrays.get(record.on);
-  const maps = record.maps ?? Array.from({ length: layer.size }, (_, k) => k), grey = arrays.get(view().image.pixels);
+  const maps = record.maps ?? Array.from({ length: layer.size }, (_, k) => k), grey = arrays.get(shownImage().pixels);
   const ground = (x, y) => RAMP[0].map((dark) => dark + grey[y * columns + x] / 5);
   let colourAt, legend;
   if (map < 0) {

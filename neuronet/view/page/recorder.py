@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neuronet.engine import Broadcast, Input, Simulator
-from neuronet.engine.build import build
 from neuronet.errors import SettingError
 from neuronet.view.page.arrays import Arrays
 from neuronet.view.page.document import Page
@@ -60,7 +59,7 @@ class Recorder:
     """Collects records. A record is one layer at one step; a frame maps the names of layers to their records."""
 
     def __init__(self, simulator: Simulator) -> None:
-        self.simulator, self.stages = simulator, build(simulator.network, simulator.seed)
+        self.simulator, self.stages = simulator, simulator.stages
         self.arrays = Arrays()
         self.records: list[Json] = []
         self._wanted: dict[str, Counter[int]] = defaultdict(Counter)  # the maps recorded, or the module units seen on
@@ -75,11 +74,12 @@ class Recorder:
         at: Place | None = None,
         focus: Place | None = None,
         fields: int = FIELDS,
+        outputs: int = OUTPUTS,
     ) -> int:
         """Record a layer, and return the number of the record.
 
         Of maps, take the `primed` ones, outside which none can be on; or all of them `at` one place; or as many as
-        fit. At most `fields` fields are kept, around `focus`.
+        fit in `outputs`. At most `fields` fields are kept, around `focus`.
         """
         stage, probe = self.stages[name], simulator.probe(name)
         layer, maps = stage.layer, np.arange(stage.layer.size)
@@ -88,8 +88,8 @@ class Recorder:
         area = box.rows * box.columns
         if primed is not None:
             maps = primed
-        elif layer.retinotopic and layer.size * area > OUTPUTS:
-            maps = self._likeliest(simulator, name)[: max(OUTPUTS // area, 1)]
+        elif layer.retinotopic and layer.size * area > outputs:
+            maps = self._likeliest(simulator, name)[: max(outputs // area, 1)]
         on = probe.block(trial, maps, *box.axes())
         self._wanted[name].update((maps if layer.retinotopic else np.flatnonzero(on)).tolist())
         record: Json = {
@@ -149,6 +149,8 @@ class Recorder:
                     "thresholds": values.tolist(),
                     "whichThreshold": self.arrays.add(which) if len(values) > 1 else None,
                     "select": None if layer.select is None else repr(layer.select),
+                    "update": None if layer.update is None else repr(layer.update),
+                    "damaged": stage.damage is not None,
                     "links": [exported(self.simulator, link, stage.scale, wanted, self.arrays) for link in stage.links],
                     **(hints or {}).get(name, {}),
                 }

@@ -22,6 +22,7 @@ async function unpack(number) {
 const view = () => recording.views[state.view];
 const run = () => view().runs[state.cue];
 const frames = (gate = state.gate) => [...run().steps, ...(run().gates?.[gate] ?? [])];
+const shownImage = () => frames()[state.step]?.image ?? view().image; // a script shows one after another
 const bit = (bits, k) => (bits[k >> 3] >> (k & 7)) & 1;
 const dragged = (step) => state.threshold !== null && step === run().sweep?.step && state.threshold !== run().sweep.own;
 

@@ -14,7 +14,7 @@ function follow(unit, label = unitName(unit)) {
 }
 
 function pixelTable({ row, column }) {
-  const { pixels, rows, columns } = view().image, table = element("table");
+  const { pixels, rows, columns } = shownImage(), table = element("table");
   for (let r = Math.max(row - 3, 0); r < Math.min(row + 4, rows); r++) {
     const line = table.insertRow();
     for (let c = Math.max(column - 3, 0); c < Math.min(column + 4, columns); c++) {
@@ -63,7 +63,9 @@ async function explanation(unit) {
   }
   facts.append(fact("field", short(field)), fact("threshold", short(thresholdOf(layer, index))));
   const rule = `On if the field is above the threshold${layer.select ? ` and ${layer.select} keeps it` : ""}.`;
-  parts.push(element("p", { className: "small" }, record.clamped ? "Clamped: its field does not decide." : rule));
+  const turn = layer.update ? ` It changes only in its turn, by ${layer.update}.` : "";
+  const damage = layer.damaged ? " A lesion or noise may overrule that." : "";
+  parts.push(element("p", { className: "small" }, (record.clamped ? "Clamped: its field does not decide." : rule + turn) + damage));
   return [...parts, ...(await Promise.all(layer.links.map((link) => afferentList(link, unit))))];
 }
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from neuronet.engine import Simulator
+from neuronet.engine.activity import synapses_of
 from neuronet.engine.build import Link
 from neuronet.engine.wiring import Aligned, Window
 from neuronet.view.page.arrays import Arrays
@@ -16,13 +17,13 @@ SYNAPSES = 8_000_000  # of one randomly wired projection
 def exported(simulator: Simulator, link: Link, scale: int, wanted: Sequence[int], arrays: Arrays) -> dict[str, Any]:
     """The projection into the `wanted` maps or units at least; those that matter most come first."""
     pre, post, wiring = simulator.network[link.pre], simulator.network[link.post], link.wiring
-    common = {"pre": link.pre, "delayed": link.projection.delayed}
+    common = {"pre": link.pre, "delayed": link.projection.delayed, "centred": wiring.centred}
     if link.random:
         most = max(SYNAPSES // pre.size, 1)
         units = np.arange(post.size) if post.size <= most else np.sort(np.array(wanted[:most], np.int64))
         # States of equal efficacy share a code, which compresses better. Code 0 is no synapse.
         values, codes = np.unique(link.table[1:], return_inverse=True)
-        stored = simulator.store[link.pre, link.post].read(units, np.arange(pre.size))
+        stored = synapses_of(link, simulator.store).read(units, np.arange(pre.size))
         coded, bits = np.append(0, codes + 1).astype(np.uint8)[stored].ravel(), 2 if len(values) < 4 else 8
         if bits == 2:
             fours = np.pad(coded, (0, -len(coded) % 4))
