@@ -23,18 +23,15 @@ METHODS = ("svm", "fragments", "hmax", "hmax-book", "network", "network-detector
 
 # The presets of the network's classifier and of the trees are for symbols. These changes, for photographs, were chosen
 # on validation cuts.
+_FEATURES = {"grid": 44, "upright": False, "edge_tests": 6, "region_reach": 2}
 # fmt: off
 _CHANGES: dict[str, dict[str, object]] = {
     "network": {
-        "grid": 44, "upright": False, "edge_contrast": 8, "spread": 4, "stride": 2, "all_units": 64, "margin": 150,
-        "depression_margin": 150, "presentations": 8000, "most_passes": 500, "shift": 1.5, "rotation": 0.08,
-        "scale": 0.12, "bend": 0.4,
+        **_FEATURES, "edge_contrast": 10, "spread": 5, "all_units": 64, "margin": 50, "depression_margin": 50,
+        "presentations": 14_000, "most_passes": 500, "shift": 1.5, "rotation": 0.08, "scale": 0.12, "bend": 0.4,
     },
     "network-detector": {"presentations": 6000, "rounds": 1, "searched": 4000, "largest_scale": 0.45},
-    "trees": {
-        "grid": 44, "upright": False, "edge_contrast": 8, "spread": 6, "views": 8000, "queries": 512, "shift": 2,
-        "looks": 1,
-    },
+    "trees": {**_FEATURES, "edge_contrast": 6, "spread": 6, "views": 8000, "queries": 512, "shift": 2, "looks": 1},
     "fragments": {"object": str(LABELS[1])},
 }
 # fmt: on
