@@ -8,7 +8,20 @@ import pytest
 from PIL import Image
 
 import neuronet
-from neuronet.engine import Converge, Hebbian, Input, Maps, Module, Network, Ramp, Random, Regions, Simulator, Window
+from neuronet.engine import (
+    Converge,
+    Hebbian,
+    Input,
+    Maps,
+    Module,
+    Network,
+    Phase,
+    Ramp,
+    Random,
+    Regions,
+    Simulator,
+    Window,
+)
 from neuronet.errors import DataError, SettingError
 from neuronet.experiments.cli import main
 from neuronet.view.page import Training
@@ -317,3 +330,21 @@ def test_trees_have_no_page(examples):
     trees = neuronet.train_classifier(*examples, method="trees", trees=2)
     with pytest.raises(SettingError, match="no network to view"):
         neuronet.page(trees, examples[0][0])
+
+
+def test_a_script_shows_each_image_and_its_time_course(opened):
+    network, bright = Network(), np.full((6, 8), 255, np.uint8)
+    network.add("bright", Input(lambda image: image > 127))
+    network.add("late", Module(threshold=20))
+    network.connect("bright", "late", Converge(), delayed=True)
+    (simulator := Simulator(network)).lesion("bright", share=0.25)
+    script, curves = [Phase(TITLE, 2), Phase("light", 2, bright)], {TITLE: lambda each: each.probe("late", "field")[0]}
+    tab = opened(neuronet.page(simulator, script=script, curves=curves))
+    assert tab.text("#readings") == f"{TITLE}: 0" and TITLE in tab.page.text_content("#curves svg")
+    tab.do("click", "#curves rect >> nth=3")
+    tab.click_at(0, 0)
+    simulator.show(bright)
+    simulator.step()
+    assert tab.agrees_with(simulator) == "late" and 20 < simulator.probe("late", "field")[0] < 48
+    assert tab.text("#readings") == f"{TITLE}: {simulator.probe('late', 'field')[0]}"
+    assert tab.page.evaluate("arrays.get(shownImage().pixels)[0]") == 255

@@ -102,7 +102,8 @@ def test_a_lesioned_twin_answers_with_its_lesion_and_cannot_pass_for_the_model(d
 
     assert rate(detector.lesioned("A")) == rate(detector.lesioned("W", "A")) == 0.2
     assert 0.2 < rate(detector.noisy("W", 0.4)) < rate(detector.lesioned("W", share=0.3))
-    assert not (blind := detector.lesioned("M", "Q")).detect(scene.image)
+    blind = detector.lesioned("M", "Q")
+    assert not blind.detect(scene.image)
     assert detector.detect(scene.image) and rate(detector) > 0.95
     for keep in (lambda: blind.save(tmp_path / "blind.model"), lambda: pickle.dumps(blind)):
         with pytest.raises(SettingError, match="cannot hold lesions"):
