@@ -10,7 +10,7 @@ from scipy import ndimage
 from neuronet.compiled import spans
 
 NEAR = 1  # pixels from a landmark within which its feature must fire
-_PIXELS_A_STRIP = 1 << 13
+_PIXELS_A_STRIP = 1 << 11
 _PLACES = 1500  # of each training image, at which false alarms are counted
 
 
@@ -40,25 +40,21 @@ def windows(grey: np.ndarray, side: int) -> np.ndarray:
     return sliding_window_view(np.pad(grey, side // 2, "edge"), (side, side))
 
 
-def signs(squares: np.ndarray) -> np.ndarray:
-    """Of each cell of squares (..., side, side) against the centre, as (..., side * side)."""
-    cells = squares.reshape(*squares.shape[:-2], -1)
-    return np.sign(cells - cells[..., cells.shape[-1] // 2, None])
-
-
 def shares(squares: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    """(2, ..., masks): the shares of agreeing signs on the +1 cells and on the -1 cells. No cells count as all."""
-    seen, cells, found = signs(squares), masks.reshape(len(masks), -1), []
-    for sign in (1, -1):
-        wanted = (cells == sign).T.astype(np.float32)
-        found.append(1 - (seen != sign).astype(np.float32) @ wanted / np.maximum(wanted.sum(axis=0), 1))
-    return np.array(found)
+    """(masks, 2, ...): the shares of agreeing signs on the +1 cells and on the -1 cells. No cells count as all."""
+    cells, found = np.moveaxis(squares, (-2, -1), (0, 1)), []
+    centre, wrong = cells[len(cells) // 2, len(cells) // 2], np.empty(cells.shape, np.float32)
+    for sign, fails in ((1, np.less_equal), (-1, np.greater_equal)):
+        wanted = (masks == sign).astype(np.float32)
+        missed = np.tensordot(wanted, fails(cells, centre, out=wrong))
+        found.append(1 - (missed.T / np.maximum(wanted.sum(axis=(1, 2)), 1)).T)
+    return np.stack(found, axis=1)
 
 
 def share_maps(grey: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    """`shares` at every pixel, (2, rows, columns, masks), a strip at a time."""
+    """`shares` at every pixel, (masks, 2, rows, columns), a strip at a time."""
     squares, strips = windows(grey, masks.shape[1]), spans(len(grey), max(_PIXELS_A_STRIP // grey.shape[1], 1))
-    return np.concatenate([shares(squares[top:bottom], masks) for top, bottom in strips], axis=1)
+    return np.concatenate([shares(squares[top:bottom], masks) for top, bottom in strips], axis=2)
 
 
 def choose_masks(
@@ -77,16 +73,17 @@ def choose_masks(
         spread = np.linspace(0, grey.size - 1, min(grey.size, _PLACES)).astype(int)
         elsewhere.append(squares[np.unravel_index(spread, grey.shape)])
     around = np.stack(near, axis=1)  # (n, images, steps, side, side)
-    usual = signs(around[:, :, len(steps) // 2]).mean(axis=1).reshape(-1, 1, side, side)
-    own = (np.sign(usual) * (np.abs(usual) >= np.array([0.5, 0.8])[:, None, None])).astype(np.int8)
+    exact = around[:, :, len(steps) // 2]
+    usual = np.sign(exact - exact[..., side // 2, side // 2, None, None]).mean(axis=1)
+    own = [(np.sign(usual) * (np.abs(usual) >= agreement)).astype(np.int8) for agreement in (0.5, 0.8)]
     masks = np.concatenate([*own, pool(side)])
     others = shares(np.concatenate(elsewhere[:: -(-len(elsewhere) // 12)]), masks)
     chosen, thresholds = [], []
     for squares in around:
         agreed = shares(squares, masks)
-        best = agreed.min(axis=0).argmax(axis=1)
-        highest = np.take_along_axis(agreed, best[None, :, None], axis=2).min(axis=(1, 2))
-        alarms = (others >= highest[:, None] - slack).all(axis=0).sum(axis=0)
-        chosen.append(np.lexsort([-highest.sum(axis=0), alarms])[0])
-        thresholds.append(highest[:, chosen[-1]] - slack)
+        best = agreed.min(axis=1, keepdims=True).argmax(axis=3, keepdims=True)
+        highest = np.take_along_axis(agreed, best, axis=3).min(axis=(2, 3))
+        alarms = (others >= highest[..., None] - slack).all(axis=1).sum(axis=1)
+        chosen.append(np.lexsort([-highest.sum(axis=1), alarms])[0])
+        thresholds.append(highest[chosen[-1]] - slack)
     return masks[chosen], np.array(thresholds)

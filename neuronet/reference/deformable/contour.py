@@ -15,7 +15,6 @@ from neuronet.reference.deformable.contour_descent import (
     LEVELS,
     SETTLED,
     Energy,
-    State,
     descend,
     wavelets,
 )
@@ -26,10 +25,10 @@ from neuronet.settings import changed, require_within
 
 _FAINT = "the inside and the outside of the contour differ no more than noise would"
 _MARGIN = 0.5  # of the first window, as a share of the root of the start's area
-_LEAST_MARGIN, _SEED_MARGIN = 8, 28  # pixels
+_LEAST_MARGIN, _SEED_MARGIN = 8, 28  # pixels; a small disc says nothing of its object's size
 _COARSEST_GRAIN = 30
 _EVIDENT = 200  # pixels times squared contrast over noise, from which a start stands out from its window
-_SIGNIFICANT = 60  # twice the log of the likelihood ratio of two means against one; white noise gives up to 30
+_SIGNIFICANT = 60  # twice the log of the likelihood ratio of two means against one
 
 
 @dataclass(frozen=True)
@@ -76,12 +75,13 @@ class ContourFit(PointFit):
 def _fit(image: np.ndarray, start: np.ndarray, settings: ContourSettings) -> tuple[np.ndarray, list[float], str, tuple]:
     """The contour, its history, why it stopped, and the two means, for a start of positive area.
 
-    The outside is a window about the start. It doubles while the start does not stand out from it, as a seed deep in
-    its object does not, or collapses; and it is moved outwards when the contour reaches its edge.
+    The outside is a window about the start. A disc may be a seed deep in its object, so its window doubles until the disc
+    stands out. Any window doubles if nothing is found in it, and moves outwards when the contour reaches its edge.
     """
     corner, basis = np.subtract(image.shape[::-1], 1), wavelets(settings.order, settings.last, settings.samples)
-    margin = settings.margin or _first_margin(start)
-    covered, reached = start, None
+    area, covered, reached = signed_area(start), start, None
+    disc = 4 * np.pi * area > 0.9 * arc_lengths(start)[-1] ** 2
+    margin = settings.margin or max(_MARGIN * area**0.5, _SEED_MARGIN if disc and area < 400 else _LEAST_MARGIN)
     while True:
         low = np.maximum(covered.min(axis=0) - margin, 0).astype(int)
         high = np.minimum(covered.max(axis=0) + margin + 1, corner).astype(int)
@@ -92,33 +92,26 @@ def _fit(image: np.ndarray, start: np.ndarray, settings: ContourSettings) -> tup
                 return start, [0.0], FLAT, (float(pixels.mean()),) * 2
             margin *= 2
             continue
-        energy = Energy(window, start - low, basis, settings.prior * _grain(pixels))
+        energy = Energy(window, start - low, basis, settings.prior * (grain := _grain(pixels)))
         state = begun = energy(np.zeros((2, settings.first)))
-        contrast = begun.split.pull * window.area * max(begun.split.area, _EVIDENT)
-        if not final and reached is None and contrast < _EVIDENT:
-            margin *= 2
-            continue
         if reached is not None:
             state = min(begun, energy(reached), key=lambda each: each.cost)
+        elif disc and not final and begun.split.pull * window.area * max(area, _EVIDENT) < _EVIDENT:
+            margin *= 2
+            continue
         limits = np.concatenate([np.where(low > 0, 0, -inf), np.where(high < corner, high - low, inf)])
         earlier = [] if state is begun else [begun.cost]  # the steps in smaller windows count as one
         state, history, reason = descend(energy, state, settings.tolerance, settings.steps, limits)
-        if reason == SETTLED and not _stands_out(state, window):
-            reason = _FAINT
-        if final or reason not in (CRAMPED, COLLAPSED, _FAINT):
-            return state.points + low, earlier + history, reason, (state.split.inside, state.split.outside)
-        if reason == CRAMPED:
+        split = state.split
+        evidence = split.pull * split.area * (window.area - split.area)
+        if reason == CRAMPED and not final:
             covered, reached = np.vstack([covered, state.points + low]), state.coefficients
-            margin = max(margin, _MARGIN * state.split.area**0.5)
-        else:
+            margin = max(margin, _MARGIN * split.area**0.5)
+        elif not final and (reason == COLLAPSED or evidence < _SIGNIFICANT):
             margin, reached = 2 * margin, None
-
-
-def _first_margin(start: np.ndarray) -> float:
-    """A small disc is a seed, which says nothing of its object's size, so it gets more room than an outline."""
-    area = signed_area(start)
-    disc = 4 * np.pi * area > 0.9 * arc_lengths(start)[-1] ** 2
-    return max(_MARGIN * area**0.5, _SEED_MARGIN if disc and area < 400 else _LEAST_MARGIN)
+        else:
+            reason = _FAINT if reason == SETTLED and evidence < _SIGNIFICANT * grain else reason
+            return state.points + low, earlier + history, reason, (split.inside, split.outside)
 
 
 def _grain(pixels: np.ndarray) -> float:
@@ -129,11 +122,6 @@ def _grain(pixels: np.ndarray) -> float:
     rim = np.concatenate([pixels[0], pixels[:, -1], pixels[-1, ::-1], pixels[::-1, 0]], dtype=np.float64)
     steps, rim = rim[1:] - rim[:-1], rim - rim.sum() / len(rim)
     return min(max(2 * (rim @ rim) / (steps @ steps + 4 * len(rim)), 1), _COARSEST_GRAIN)
-
-
-def _stands_out(state: State, window: Window) -> bool:
-    inside, outside = state.split.area, window.area - state.split.area
-    return state.split.pull * inside * outside > _SIGNIFICANT
 
 
 def fit_contour(image: ImageSource, template: ArrayLike, pose: Pose | None = None, **settings: object) -> ContourFit:

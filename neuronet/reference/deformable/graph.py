@@ -15,6 +15,7 @@ from neuronet.reference.deformable.fit import FLAT, PointFit, Pose, as_points, c
 from neuronet.reference.deformable.triangles import Triangle, best_match, peeling_order, triangulated
 from neuronet.settings import changed, require_within
 
+_SHORTLIST = 16  # pixels, of those whose signs agree best, for each candidate
 _LEAST_FOUND = 0.75  # of the landmarks, in a fit that counts as converged
 _LEAST_LIKENESS = 0.5  # the correlation with its mean patch of a landmark that counts as found
 
@@ -35,14 +36,14 @@ class GraphSettings:
     radius: int | None = None  # of the search about each landmark's start, in the template's pixels
     candidates: int = 25  # the most places tried for a landmark
     bound: float = 0.6  # the most that a triangle's angle (radians) or log ratio of sides may change
-    agreement: float = 1.0  # the cost of a place none of whose signs agree
+    likeness: float = 1.0  # a place costs its share of wrong signs, and this times 1 less its patch's correlation
     missing: float = 0.3  # the further cost of a place where the feature does not fire
     inverted: bool = True  # also try light for dark
     subpixel: bool = True  # end by correlating each landmark's mean patch
 
     def __post_init__(self) -> None:
         require_within(self, {"radius": (1, 2048), "candidates": (1, 200), "bound": (0.01, 3)})
-        require_within(self, {"agreement": (0, 1e6), "missing": (0, 1e6)})
+        require_within(self, {"likeness": (0, 1e6), "missing": (0, 1e6)})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -91,38 +92,70 @@ def train_graph(
 
 
 def _patches(grey: np.ndarray, points: np.ndarray, side: int) -> np.ndarray:
-    """The squares about points (..., 2), less their means and of length 1, or 0 where flat."""
     places = np.moveaxis(points[..., ::-1, None, None] + np.indices((side, side)) - side // 2, -3, 0)
-    squares = ndimage.map_coordinates(grey, places, order=1, mode="nearest")
-    squares -= squares.mean(axis=(-2, -1), keepdims=True)
+    return _normalised(ndimage.map_coordinates(grey, places, order=1, mode="nearest"))
+
+
+def _normalised(squares: np.ndarray) -> np.ndarray:
+    """Less their means and of length 1, or 0 where flat."""
+    squares = squares - squares.mean(axis=(-2, -1), keepdims=True)
     lengths = np.linalg.norm(squares, axis=(-2, -1), keepdims=True)
     return np.divide(squares, lengths, out=np.zeros_like(squares), where=lengths > 0.01)
 
 
-def _correlated(grey: np.ndarray, points: np.ndarray, patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The places near `points` that correlate best with their patches, by halving steps, and those correlations."""
-    steps, each = np.array([(x, y) for x in (0, -1, 1) for y in (0, -1, 1)]), np.arange(len(points))
-    for size in (1, 1, 1 / 2, 1 / 4, 1 / 8, 1 / 16):
+def _correlated(
+    grey: np.ndarray, points: np.ndarray, patches: np.ndarray, sizes: Sequence[float]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The places that correlate best with their patches, after a step of each size from `points`, and how well."""
+    steps = np.array([(x, y) for x in (0, -1, 1) for y in (0, -1, 1)])
+    for size in sizes:
         likeness = (_patches(grey, points[:, None] + size * steps, patches.shape[1]) * patches[:, None]).sum(
             axis=(2, 3)
         )
         points = points + size * steps[likeness.argmax(axis=1)]
-    return points, likeness[each, likeness.argmax(axis=1)]
+    return points, likeness.max(axis=1)
 
 
 def _candidates(
-    shares: np.ndarray, thresholds: np.ndarray, allowed: np.ndarray, settings: GraphSettings
+    grey: np.ndarray,
+    shares: np.ndarray,
+    thresholds: np.ndarray,
+    patch: np.ndarray,
+    allowed: np.ndarray,
+    settings: GraphSettings,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """One landmark's best places as x + iy, their costs, and whether its feature fires there."""
-    fires = (shares >= thresholds[:, None, None] - 1e-6).all(axis=0)
-    costs = settings.agreement * (1 - shares.mean(axis=0)) + settings.missing * ~fires
-    # Of equal neighbours, the one amid the best is kept.
-    ranks = np.where(
-        allowed, 1 - fires - shares.mean(axis=0) - ndimage.uniform_filter(shares.mean(axis=0)) / 16, np.inf
-    )
-    rows, columns = np.nonzero(allowed & (ranks == ndimage.minimum_filter(ranks, 3)))
-    best = np.argsort(ranks[rows, columns], kind="stable")[: settings.candidates]
-    return (columns + 1j * rows)[best], costs[rows, columns][best], fires[rows, columns][best]
+    """One landmark's best places (x, y), their costs, and whether its feature fires there."""
+    fires, agreed = (shares >= thresholds[:, None, None] - 1e-6).all(axis=0), shares.mean(axis=0)
+    shortlist = np.flatnonzero(allowed)
+    shortlist = shortlist[
+        np.argsort(-(fires + agreed).ravel()[shortlist], kind="stable")[: _SHORTLIST * settings.candidates]
+    ]
+    rows, columns = np.unravel_index(shortlist, grey.shape)
+    likeness = (_normalised(comparisons.windows(grey, len(patch))[rows, columns]) * patch).sum(axis=(1, 2))
+    costs = np.full(grey.shape, np.inf)
+    costs[rows, columns] = 1 - agreed[rows, columns] + settings.missing * ~fires[rows, columns]
+    costs[rows, columns] += settings.likeness * (1 - likeness)
+    rows, columns = np.nonzero(np.isfinite(costs) & (costs == ndimage.minimum_filter(costs, 3)))
+    best = np.argsort(costs[rows, columns], kind="stable")[: settings.candidates]
+    return np.column_stack([columns, rows])[best], costs[rows, columns][best], fires[rows, columns][best]
+
+
+def _matched(
+    grey: np.ndarray, template: Graph, allowed: list[np.ndarray], settings: GraphSettings
+) -> tuple[list[float], np.ndarray, np.ndarray]:
+    """The history of the best match, its points, and which of them count as found."""
+    maps = comparisons.share_maps(grey, template.masks)
+    each = zip(maps, template.thresholds, template.patches, allowed, strict=True)
+    places, costs, fires = zip(*(_candidates(grey, *landmark, settings) for landmark in each), strict=True)
+    model, *numbers = (points @ (1, 1j) for points in (template.points, *places))
+    taken, history = best_match(model, template.triangles, numbers, costs, settings.bound)
+    whole, fired = (np.array([row[k] for row, k in zip(rows, taken, strict=True)]) for rows in (places, fires))
+    near, likeness = _correlated(grey, whole, template.patches, (1, 1))
+    rim = template.patches.shape[1] // 5  # left out in the end, since a deformation moves it most
+    fine = _correlated(grey, near, _normalised(template.patches[:, rim:-rim, rim:-rim]), (1 / 2, 1 / 4, 1 / 8, 1 / 16))[
+        0
+    ]
+    return history, fine if settings.subpixel else whole, fired & (likeness >= _LEAST_LIKENESS)
 
 
 def fit_graph(image: ImageSource, template: Graph, pose: Pose | None = None, **settings: object) -> GraphFit:
@@ -148,23 +181,14 @@ def fit_graph(image: ImageSource, template: Graph, pose: Pose | None = None, **s
     seen = inside(onto(grid), image.shape)
     allowed = [seen & (np.abs(grid - place).max(axis=-1) <= radius) for place in model - low]
 
-    # A mask's signs turn over with the image's, and its two thresholds stay with their cells.
-    shares = comparisons.share_maps(grey, np.concatenate([template.masks, -template.masks][: 1 + chosen.inverted]))
-    kinds = [(1, shares[..., :count]), (-1, shares[::-1, ..., count:])][: 1 + chosen.inverted]
     points, found, history = pose(model), np.zeros(count, bool), [np.inf]
     failure = FLAT if np.ptp(grey) < 0.01 else "no places of the landmarks have the template's shape"
-    for sign, maps in kinds if failure != FLAT and all(each.any() for each in allowed) else ():
-        places, costs, fires = zip(
-            *(_candidates(maps[..., k], template.thresholds[k], allowed[k], chosen) for k in range(count)), strict=True
-        )
-        taken, least = best_match(model @ (1, 1j), template.triangles, places, costs, chosen.bound)
-        if least[-1] < history[-1]:
-            whole = np.array([(each[k].real, each[k].imag) for each, k in zip(places, taken, strict=True)])
-            fine, likeness = _correlated(grey, whole, sign * template.patches)
-            found = np.array([each[k] for each, k in zip(fires, taken, strict=True)]) & (likeness >= _LEAST_LIKENESS)
-            points, history = onto(fine if chosen.subpixel else whole), least
+    if failure != FLAT and all(each.any() for each in allowed):
+        matches = [_matched(sign * grey, template, allowed, chosen) for sign in (1, -1)[: 1 + chosen.inverted]]
+        if (best := min(matches, key=lambda match: match[0][-1]))[0][-1] < np.inf:
+            history, points, found = best[0], onto(best[1]), best[2]
             failure = f"only {found.sum()} of {count} landmarks were found"
-    worst = count * (chosen.agreement + chosen.missing) + 6 * (count - 2) * chosen.bound**2
+    worst = count * (1 + 2 * chosen.likeness + chosen.missing) + 6 * (count - 2) * chosen.bound**2
     converged = bool(found.mean() >= _LEAST_FOUND)
     return GraphFit(
         image=image,

@@ -71,8 +71,6 @@ def ridge_near(image: np.ndarray, points: np.ndarray, reach: float, sign: int, a
         # Averaged along the curve first, or the greatest of many noisy values would favour the narrowest.
         contrast = ndimage.uniform_filter1d(tops, 5, axis=0).max(axis=1).clip(0).mean()
         kinds.append(ridge._replace(contrast=float(contrast)))
-        if contrast < 0.9 * max(kind.contrast for kind in kinds) and contrast > 0:
-            break
     best = max(kind.contrast for kind in kinds)
     return next(kind for kind in kinds if kind.contrast >= _NARROW_ENOUGH * best)
 

@@ -120,6 +120,18 @@ def _entropy(p: float) -> float:
     return -p * log(p) - (1 - p) * log(1 - p)
 
 
+def _tail(arc: Arc) -> tuple[float, list[Arc]]:
+    """The run of tested arcs after `arc` with the most evidence, a failure weighing double. It may be empty."""
+    best: tuple[float, list[Arc]] = 0, []
+    for child in arc.children:
+        if child.evidence is not None:
+            gain, rest = _tail(child)
+            best = max(
+                best, (gain + child.evidence - abs(child.evidence) / 3, [child, *rest]), key=lambda each: each[0]
+            )
+    return best
+
+
 def _follow(tree: Tree, test: Callable[[Arc], bool], settings: TrackSettings) -> tuple[list[Arc], int, str | None]:
     """The arcs of the track, the number of tests, and why it ended, if the tests did not just run dry."""
     path: list[Arc] = []
@@ -132,12 +144,14 @@ def _follow(tree: Tree, test: Callable[[Arc], bool], settings: TrackSettings) ->
                 break
         else:
             sure = tree.likeliest(0)[:1]
+        if tree.root.mass < (tree.root.evidence or 0):
+            # What lies ahead is likelier without an endless curve. There may yet be a short one.
+            if not (sure := _tail(tree.root)[1][:1]):
+                return path, tests, None
         for arc in sure:
             if arc.evidence is None:
                 tests += 1
                 tree.record(arc, test(arc))
-            if arc.mass < 0:  # what lies ahead is likelier without a curve
-                return path, tests, None
             if len(path) == settings.arcs:
                 return path, tests, f"the curve goes on after {settings.arcs} arcs"
             near = np.flatnonzero(np.abs(places[: max(len(path) - 2, 0)] - arc.end) < 0.6 * abs(arc.step))

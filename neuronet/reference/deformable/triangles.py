@@ -50,7 +50,7 @@ def peeling_order(triangles: Sequence[Triangle], count: int) -> list[Triangle]:
 def shape_cost(model: np.ndarray, a: np.ndarray, b: np.ndarray, c: np.ndarray, bound: float) -> np.ndarray:
     """phi: the squared changes of a triangle's three angles and three log ratios of sides. Points are x + iy.
 
-    It is infinite if the triangle is mirrored, or if any of the six changes by more than `bound`.
+    It is infinite if the triangle is mirrored, or if one of those six, or a side's stretch and turn, is over `bound`.
     """
     with np.errstate(divide="ignore", invalid="ignore"):
         # The complex logarithm of a side over the model's holds its stretch and its turn.
@@ -62,7 +62,7 @@ def shape_cost(model: np.ndarray, a: np.ndarray, b: np.ndarray, c: np.ndarray, b
             np.pi - np.abs(np.pi - np.abs(each)) for each in (ab.imag - bc.imag, bc.imag - ca.imag, ca.imag - ab.imag)
         ]
         allowed = ((b - a).conj() * (c - a)).imag * ((model[1] - model[0]).conj() * (model[2] - model[0])).imag > 0
-        for change in changes:
+        for change in (*changes, ab, bc, ca):
             allowed = allowed & (np.abs(change) <= bound)
         return np.where(allowed, sum(change**2 for change in changes), np.inf)
 
