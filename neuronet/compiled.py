@@ -9,19 +9,39 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache
+from pickle import UnpicklingError
 from typing import Any, TypeVar
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+
+class _DiskCache(FunctionCache):
+    """numba's cache, which here never fails a call, and is read without first loading the whole compiler."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Compiled code needs only the runtime, so long as it hashes nothing. The rest takes over half a second.
+        rtsys.initialize(context)
+        with suppress(OSError, EOFError, UnpicklingError):
+            found = self._load_overload(signature, context)
+            # Processes that compile at once can write two signatures to one file.
+            return found if found is not None and found.signature.args == tuple(signature) else None
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # a full disk
+            super().save_overload(signature, compiled)
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, and keep the code on disk if any cache folder is writable."""
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = _DiskCache(function)
     return compiled
 
 
