@@ -63,7 +63,7 @@ def _plot_faces(fits: list[tuple[Any, np.ndarray]], template: Template) -> Figur
         (left, top), (right, bottom) = fit.pose([(-4, -4), np.add(template.mean.shape[::-1], 3)])
         for ax, carry, name in zip(column, (fit.pose, fit.placed, fit.carry), STAGES.values(), strict=True):
             ax.imshow(fit.image, cmap="gray", vmin=0, vmax=255)
-            ax.plot(*carry(marks).T, ".", color=ORANGE, markersize=2.5, markeredgewidth=0)
+            ax.plot(*carry(marks).T, ".", color=ORANGE, markersize=3.5, markeredgewidth=0)
             ax.plot(*carry(template.anchors).T, "o", color=SKY, markersize=4)
             ax.plot(*truth.T, "+", color="white", markersize=9)
             ax.set(

@@ -24,7 +24,7 @@ from neuronet.settings import require_within
 from neuronet.view.style import BLUE, COLOURS, VERMILION, figure
 from neuronet.vision.scoring import Scores, Truth, match
 
-QUICK = {"faces": False, "classes": 12, "test": 8, "scenes": 3, "trees": 10, "models": "bernoulli"}
+QUICK = {"faces": False, "classes": 8, "test": 4, "scenes": 3, "trees": 10, "models": "bernoulli"}
 PIECES = (0, 2, 4)
 _EXAMPLES = 32
 _IN_SCENE = 2, 6  # targets, and other symbols

@@ -18,6 +18,7 @@ from neuronet.vision.templates import RIM, Template, checked_picture, spread_edg
 from neuronet.vision.warp import compose
 
 _STEPS = 0.08, 0.1  # of the search: in the log of the size, and in radians
+_ALIKE = 0.2  # the least correlation of a fit that has converged
 _USUAL = 2.0, 0.1, 0.1  # the shift, log of the size and turn that each cost half of `hold`
 
 
@@ -52,6 +53,14 @@ class Bernoulli:
     def __init__(self, chances: np.ndarray, edges: np.ndarray, weights: np.ndarray, background: float) -> None:
         self._chances, self._absent, self._weights = Spline(chances), 1.0 - edges, weights
         self._background = float((np.log(np.where(edges, background, 1 - background)) * weights).sum())
+
+    def correlation(self, field: np.ndarray) -> float:
+        """Of the edges with their probabilities. Noise has edges everywhere, so its cost may be low, but not this."""
+        weights = np.tile(self._weights.ravel() + 1e-12, len(self._absent))
+        (own, both), (_, other) = np.cov(
+            self._chances(field)[0].ravel(), -self._absent.ravel(), ddof=0, aweights=weights
+        )
+        return float(both / max(np.sqrt(own * other), 1e-9))
 
     def __call__(self, field: np.ndarray) -> Local:
         sampled = self._chances(field)
@@ -146,6 +155,10 @@ def fit_bernoulli(
     if has_edges:
         u, more, settled = lowered(term, bases := s.bases(shape), np.zeros((2, 1, 1)), s)
         costs, field = costs + [each + held for each in more], bases[-1].field(u)
-        outcome = verdict(field, settled, costs[-1] < 0)
-    moves, history = np.dstack(field[::-1]), np.array(costs)
-    return BernoulliFit(image=pixels, pose=start, placed=placed, history=history, displacement=moves, **outcome)
+        outcome = verdict(field, settled, costs[-1] < 0 and term.correlation(field) > _ALIKE)
+    outcome |= {
+        "history": np.array(costs),
+        "displacement": np.dstack(field[::-1]),
+        "correlation": term.correlation(field),
+    }
+    return BernoulliFit(image=pixels, pose=start, placed=placed, **outcome)

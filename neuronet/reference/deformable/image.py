@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,10 +38,6 @@ class ImageFit(WarpFit):
     """Its cost is minus the log of the likelihood ratio against a flat image, plus the prior's."""
 
     model: ClassVar[str] = "image"
-    correlation: float  # of the image with the deformed template
-
-    def as_json(self) -> dict[str, Any]:
-        return {**super().as_json(), "correlation": self.correlation}
 
 
 class Gaussian:

@@ -141,6 +141,7 @@ class WarpFit(Fit):
 
     placed: Pose = field(repr=False)  # the pose after any search over shift and scale
     displacement: np.ndarray = field(repr=False)  # (rows, columns, 2), each (x, y)
+    correlation: float  # of the data with the deformed template
 
     def carry(self, points: ArrayLike) -> np.ndarray:
         """Where points (n, 2) of the template lie in the image after the fit."""
@@ -161,7 +162,7 @@ class WarpFit(Fit):
         return self.carry(np.dstack(np.meshgrid(across, down)).reshape(-1, 2)).reshape(_MESH, _MESH, 2)
 
     def as_json(self) -> dict[str, Any]:
-        return {**super().as_json(), "mesh": self.mesh.tolist()}
+        return {**super().as_json(), "correlation": self.correlation, "mesh": self.mesh.tolist()}
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The displacement field on the image: an arrow from where each point started to where it lies now."""
