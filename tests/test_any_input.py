@@ -55,6 +55,12 @@ def test_every_file_gives_the_same_detections(detector, tmp_path, capsys):
         assert [each for each in found if each["file"] == file] == [each | {"file": file} for each in expected]
 
 
+@pytest.mark.parametrize("method", ["network", "counting"])
+def test_single_pixels_make_no_detector(method):
+    with pytest.raises(DataError, match="edges"):
+        neuronet.train_detector(np.arange(0, 240, 40, dtype=np.uint8).reshape(6, 1, 1), method=method)
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", MODELS)
 def test_odd_sizes_and_nan(name):
