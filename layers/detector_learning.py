@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from neuronet.compiled import spans
+from neuronet.data.checkpoint import NOWHERE, Checkpoint
 from neuronet.data.datasets import Data, Dataset, dataset
 from neuronet.errors import DataError, SettingError, require_whole
 from neuronet.layers.arrangement_learning import learn_arrangements
@@ -16,6 +17,7 @@ from neuronet.layers.photo_windows import PhotoWindows
 from neuronet.layers.plain_windows import PlainWindows
 from neuronet.layers.presets import MANY, Settings
 from neuronet.layers.presets import preset as preset_settings
+from neuronet.layers.resuming import Course
 from neuronet.layers.scene_windows import SceneWindows
 from neuronet.layers.tau_learning import learn_tau
 from neuronet.progress import progress
@@ -97,6 +99,7 @@ def train_detector(
     background: Data | None = None,
     preset: str = "tuned",
     seed: int = 0,
+    checkpoint: Checkpoint = NOWHERE,
     **changes: object,
 ) -> Model:
     """The network's side of `neuronet.train_detector`, which describes the parameters."""
@@ -110,12 +113,15 @@ def train_detector(
 
     model.templates = class_templates(windows.examples, model.labels, model.framing, model.anchors)
     model.set_clusters(clustered(windows.examples, model.labels, settings.clusters, randomness(seed, "clusters")))
-    (learn_arrangements if settings.complexity else learn_object_models)(model, windows)
-    if settings.tau is None:
-        learn_tau(model, windows)
+    course, first = (
+        Course(model, checkpoint, windows),
+        learn_arrangements if settings.complexity else learn_object_models,
+    )
+    for learn in course.steps([first, learn_tau] if settings.tau is None else [first]):
+        learn(model, windows)
     turns = settings.rounds + 1
     for turn in range(turns):
-        if turn:
+        for _ in course.steps(range(turn > 0)):
             windows.find_false(model)
-        teach(model, np.arange(len(crops)), windows, stretch=(turn / turns, (turn + 1) / turns))
+        teach(model, np.arange(len(crops)), windows, stretch=(turn / turns, (turn + 1) / turns), course=course)
     return model

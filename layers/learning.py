@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from neuronet.compiled import spans
+from neuronet.data.checkpoint import NOWHERE, Checkpoint
 from neuronet.data.datasets import Data, dataset
 from neuronet.engine import Simulator
 from neuronet.engine.chance import stream
@@ -15,6 +16,7 @@ from neuronet.layers import a_classes
 from neuronet.layers.model import Model
 from neuronet.layers.presets import Settings
 from neuronet.layers.presets import preset as preset_settings
+from neuronet.layers.resuming import Course
 from neuronet.progress import progress
 from neuronet.vision.examples import Examples, learn_framing
 from neuronet.vision.warp import Jitter, gains_by_upright
@@ -69,6 +71,7 @@ def teach(
     module: str = "A",
     stretch: tuple[float, float] = (0, 1),
     record: Record | None = None,
+    course: Course | None = None,
 ) -> None:
     """Shuffled passes over the examples numbered `which`; or only a `stretch` of them, from 0 to 1.
 
@@ -79,7 +82,7 @@ def teach(
     order = np.concatenate([random.permutation(which) for _ in range(passes_over(len(which), settings))])
     size = min(BATCH, -(-len(order) // 16))
     batches = [span for span in spans(len(order), size) if stretch[0] <= span[0] / len(order) < stretch[1]]
-    for start, stop in progress(batches, f"Learning W -> {module}"):
+    for start, stop in (course or Course(model)).steps(progress(batches, f"Learning W -> {module}")):
         rate = 0.5 ** (start * (settings.halvings + 1) // len(order))
         shown = windows(order[start:stop], randomness(model.seed, f"windows of {module} from {start}"))
         present(model, simulator, *shown, module, rate)
@@ -88,7 +91,9 @@ def teach(
             record(model, names[: names.index(module) + 1], stop - start)
 
 
-def fit_classifier(model: Model, examples: Examples, record: Record | None = None) -> None:
+def fit_classifier(
+    model: Model, examples: Examples, record: Record | None = None, checkpoint: Checkpoint = NOWHERE
+) -> None:
     """With several networks, each learns from examples drawn by the weights of section 9.1, which rise on errors."""
     count, names = len(examples.classes), a_classes.modules(model.settings)
 
@@ -98,8 +103,9 @@ def fit_classifier(model: Model, examples: Examples, record: Record | None = Non
     which, weights, random = np.arange(count), np.full(count, 1 / count), randomness(model.seed, "boosting")
     if record is not None:
         record(model, names[:1], 0)
+    course = Course(model, checkpoint)
     for name in names:
-        teach(model, which, windows, name, record=record)
+        teach(model, which, windows, name, record=record, course=course)
         if name != names[-1]:
             plain = examples.jittered(np.arange(count), Jitter(), random)
             wrong = model.votes_at_centre(plain, [name]).winners != examples.classes
@@ -115,6 +121,7 @@ def train_classifier(
     preset: str = "tuned",
     seed: int = 0,
     record: Any = None,
+    checkpoint: Checkpoint = NOWHERE,
     **changes: object,
 ) -> Model:
     """The network's side of `neuronet.train_classifier`, which describes the parameters."""
@@ -131,5 +138,5 @@ def train_classifier(
             f"{examples.names[0]}: a classifier needs at least two classes, and there is only {str(names[0])!r}"
         )
     model = untrained_classifier(settings, names.tolist(), examples.images, classes, seed)
-    fit_classifier(model, framed(model, examples.images, classes), record)
+    fit_classifier(model, framed(model, examples.images, classes), record, checkpoint)
     return model

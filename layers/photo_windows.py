@@ -85,7 +85,7 @@ class PhotoWindows(SceneWindows):
         return windows
 
     def find_false(self, model: Model) -> None:
-        found, scores, gated, random = [], [], 0, self._random
+        found, scores, gated, random = [], [], 0, self.random
         for _ in progress(range(self.settings.searched // _WINDOWS_A_SHEET + 1), "Finding false detections"):
             levels = self.scenery(random)
             places, named = model.search(levels, [model.cues[random.integers(len(model.cues))]])

@@ -100,7 +100,7 @@ class PlainWindows(SceneWindows):
         return windows ^ self._flip
 
     def find_false(self, model: Model) -> None:
-        found, scores, gated, random = [], [], 0, self._random
+        found, scores, gated, random = [], [], 0, self.random
         turns = progress(range(_MINED_SCENES), "Finding false detections")
         for _, scene in zip(turns, self._scenes(random), strict=False):
             scan = model.scan(scene.image)

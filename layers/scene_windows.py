@@ -17,7 +17,7 @@ class SceneWindows(ABC):
     bank: np.ndarray  # windows of background
 
     def __init__(self, model: Model, examples: Examples, random: np.random.Generator) -> None:
-        self._random = random  # for finding false detections
+        self.random = random  # for finding false detections
         self.settings, self.examples, self.shape = model.settings, examples, examples.shape(self.margin)
         self.false = np.zeros((0, *self.shape), np.uint8)  # the network's own false detections
 

@@ -5,6 +5,8 @@ under its other layer when two Python threads call it.
 """
 
 import os
+import threading
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -18,6 +20,8 @@ from numba.core.runtime import rtsys
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+_worker = threading.local()
 
 
 class _DiskCache(FunctionCache):
@@ -62,16 +66,26 @@ def _pool(process: int, workers: int) -> ThreadPoolExecutor:
 
 
 def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job], threads: int | None = None) -> list[Result]:
-    """`[work(job) for job in jobs]`, with the calling thread as one of the workers. `work` must not call this."""
+    """`[work(job) for job in jobs]`, with the calling thread as one of the workers.
+
+    Within `work` this runs serially, since the threads are all busy.
+    """
     threads = threads or all_cores()
-    if threads == 1 or len(jobs) < 2:
+    if threads == 1 or len(jobs) < 2 or getattr(_worker, "busy", False):
         return [work(job) for job in jobs]
     results: list[Any] = [None] * len(jobs)
     queue = enumerate(jobs)
 
     def drain() -> None:
-        for index, job in queue:
-            results[index] = work(job)
+        _worker.busy = True
+        try:
+            for index, job in queue:
+                results[index] = work(job)
+        except BaseException:
+            deque(queue, 0)  # the others stop too, so that Ctrl-C does not wait for all the jobs
+            raise
+        finally:
+            _worker.busy = False
 
     helpers = [_pool(os.getpid(), threads - 1).submit(drain) for _ in range(min(threads, len(jobs)) - 1)]
     try:

@@ -6,6 +6,7 @@ from math import sqrt
 import numpy as np
 
 from neuronet.compiled import all_cores, in_threads, spans
+from neuronet.data.checkpoint import NOWHERE, Checkpoint, State
 from neuronet.errors import DataError, require_whole
 from neuronet.progress import progress
 from neuronet.reference.trees.bits import as_words, reordered, words_for
@@ -71,15 +72,23 @@ class Grower:
         about = (self.class_count, self.query_count, self.growth.aggregate)
         return Forest(used[1:], used[0, 1:2].copy(), *leaves, np.array([error]), *about), wrong
 
-    def forest(self, seed: int, threads: int | None = None) -> Forest:
+    def forest(self, seed: int, threads: int | None = None, checkpoint: Checkpoint = NOWHERE) -> Forest:
         """The first trees of a larger forest are the same."""
         keys = (np.random.SeedSequence(seed).generate_state(self.growth.trees, np.uint64) >> np.uint64(1)).tolist()
         threads, trees = threads or all_cores(), []
+        weights = np.full(len(self.points) * bool(self.growth.boost), 1 / len(self.points))
+        if kept := checkpoint.resumed():
+            trees = [Forest.from_arrays(kept[1], self.class_count, self.query_count, self.growth.aggregate)]
+            keys, weights = keys[len(trees[0].roots) :], kept[1]["weights"].copy()
+
+        def state() -> State:
+            return {}, Forest.joined(trees).arrays() | {"weights": weights}
+
         if not self.growth.boost:
             for span in progress(spans(len(keys), 8 * threads), "Growing trees"):
                 trees += in_threads(lambda key: self.tree(key)[0], keys[slice(*span)], threads)
+                checkpoint.offer(state)
             return Forest.joined(trees)
-        weights = np.full(len(self.points), 1 / len(self.points))
         for key in progress(keys, "Growing boosted trees"):
             tree, wrong = self.tree(key, weights, threads)
             trees.append(tree)
@@ -87,6 +96,7 @@ class Grower:
                 weights[wrong] *= max(error, 1e-50) ** -self.growth.boost
                 weights /= weights.sum()
                 np.maximum(weights, _LEAST_WEIGHT, out=weights)
+            checkpoint.offer(state)
         return Forest.joined(trees)
 
 

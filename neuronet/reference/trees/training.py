@@ -7,6 +7,7 @@ import numpy as np
 
 from neuronet.compiled import all_cores, in_threads, spans
 from neuronet.data.clutter import cut_pieces, paste_anywhere
+from neuronet.data.checkpoint import NOWHERE, Checkpoint
 from neuronet.data.datasets import Data, dataset
 from neuronet.errors import DataError, require_whole
 from neuronet.progress import progress
@@ -128,11 +129,11 @@ class TrainingSet:
         self.queries = arranged(family, settings, framing.grid, pool)
         self.rows, self.classes = views.rows(self.queries, threads)
 
-    def model(self, labels: Sequence[str], **growth: object) -> TreeModel:
+    def model(self, labels: Sequence[str], checkpoint: Checkpoint = NOWHERE, **growth: object) -> TreeModel:
         """Grow trees, with any of the settings of `Growth` changed."""
         settings = replace(self.settings, **growth)  # type: ignore[arg-type]
         wedges = settings.wedges if settings.arrangements == "relational" else None
-        forest = Grower(self.rows, self.classes, settings, wedges).forest(self.seed, self.threads)
+        forest = Grower(self.rows, self.classes, settings, wedges).forest(self.seed, self.threads, checkpoint)
         return TreeModel(settings, tuple(labels), self.framing, self.queries, forest)
 
 
@@ -142,6 +143,7 @@ def train_trees(
     *,
     preset: str = "tuned",
     seed: int = 0,
+    checkpoint: Checkpoint = NOWHERE,
     **changes: object,
 ) -> TreeModel:
     """Grow randomized trees that name isolated objects. With one class they always name it.
@@ -161,4 +163,4 @@ def train_trees(
     if examples.labels is None:
         raise DataError(f"{examples.names[0]}: a classifier needs labels, such as one folder for each class")
     names, classes = np.unique(examples.labels, return_inverse=True)
-    return TrainingSet(examples.images, classes, settings, seed).model(names.tolist())
+    return TrainingSet(examples.images, classes, settings, seed).model(names.tolist(), checkpoint)
