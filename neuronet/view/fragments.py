@@ -18,7 +18,8 @@ _ROW = 1.9  # between levels, where leaves are 1 apart
 
 def _layout(tree: Any) -> dict[Any, float]:
     """Leaves side by side, with a gap between families, and each parent above the middle of its parts."""
-    across, free = {}, 0.0
+    across: dict[Any, float] = {}
+    free = 0.0
     for node in nx.dfs_postorder_nodes(tree, ()):
         if parts := [across[part] for part in tree[node]]:
             across[node], free = (parts[0] + parts[-1]) / 2, free + 0.3

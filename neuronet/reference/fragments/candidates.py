@@ -18,7 +18,7 @@ class Sample:
     """Windows of one size, and whether each shows the object."""
 
     def __init__(self, images: np.ndarray, truth: np.ndarray, softening: float) -> None:
-        self.images, self.truth, self.softening = np.require(images, np.uint8, "CW"), truth, softening
+        self.images, self.truth, self.softening = np.require(images, np.uint8, ("C", "W")), truth, softening
 
     def __getitem__(self, which: np.ndarray) -> "Sample":
         return Sample(self.images[which], self.truth[which], self.softening)

@@ -125,16 +125,7 @@ def train_fragment_detector(
 ) -> FragmentModel:
     """Learn a hierarchy of fragments for each class, to be found in scenes.
 
-    Parameters
-    ----------
-    data
-        Centred crops, or images with anchors: a path or a data set's name, a `Dataset`, or images in memory.
-    labels
-        One for each image in memory. Images with no labels are of the class "object".
-    background
-        Images that hold none of the objects. The default is made from the examples.
-    **changes
-        Settings that differ from the preset's. A misspelt one is an error.
+    The arguments are those of `neuronet.train_detector`: centred crops, or images with anchors, of one class or more.
     """
     require_whole("seed", seed, 0)
     settings, crops, random = preset_settings(preset, changes), dataset(data, labels), np.random.default_rng(seed)

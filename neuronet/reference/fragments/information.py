@@ -71,8 +71,8 @@ def select(fires: np.ndarray, truth: np.ndarray, picks: int) -> tuple[np.ndarray
 
     Of equal gains the first wins.
     """
-    count, objects, words = len(truth), truth.sum(), np.packbits(fires, axis=1)
-    words = np.pad(words, [(0, 0), (0, -words.shape[1] % 8)]).view(np.uint64).T.copy()
+    count, objects = len(truth), truth.sum()
+    words = np.packbits(np.pad(fires, [(0, 0), (0, -count % 64)]), axis=1).view(np.uint64).T.copy()
     on_objects = words & np.packbits(np.pad(truth, (0, -count % 64))).view(np.uint64)[:, None]
     fired, hits, gains = fires.sum(axis=1), (fires & truth).sum(axis=1), information(fires, truth)
     chosen, gained = [], []

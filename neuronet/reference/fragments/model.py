@@ -167,7 +167,7 @@ class FragmentModel:
         traces, parts = trace(root, Sheet(window[None], self.settings.softening)), []
         for fragment, path in _paths(root).items():
             corners, responses = traces[fragment]
-            place, size = (corner + corners[0, ::-1]) * ratios, fragment.patch.shape[::-1] * ratios
+            place, size = (corner + corners[0, ::-1]) * ratios, ratios * fragment.patch.shape[::-1]
             parts.append(Part(path, float(responses[0]), *place.tolist(), *size.tolist()))
         return parts
 

@@ -42,6 +42,6 @@ def peaks(scores: np.ndarray, threshold: float) -> np.ndarray:
     Regions of interest make plateaus, so of equal neighbours the one with the best surroundings is taken.
     """
     around = np.pad(scores, 2, "edge").astype(np.float64)
-    around = sum(around[k : k + len(scores)] for k in range(5))
-    ranks = scores + 1e-6 * sum(around[:, k : k + scores.shape[1]] for k in range(5))
+    down = sum((around[k : k + len(scores)] for k in range(1, 5)), around[: len(scores)])
+    ranks = scores + 1e-6 * sum(down[:, k : k + scores.shape[1]] for k in range(5))
     return np.argwhere((ranks == maximum_filter(ranks, 3)) & (scores >= np.float64(threshold)))

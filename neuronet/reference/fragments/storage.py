@@ -34,10 +34,9 @@ def save(model: FragmentModel, path: FilePath) -> None:
 
 
 def _root(arrays: dict[str, np.ndarray], number: int, grid: tuple[int, int], depth: int) -> Fragment:
-    layout, numbers, pixels = (
-        arrays[f"{number}-{name}"].astype(kind, casting="safe")
-        for name, kind in (("layout", np.int64), ("numbers", np.float64), ("pixels", np.uint8))
-    )
+    layout = arrays[f"{number}-layout"].astype(np.int64, casting="safe")
+    numbers = arrays[f"{number}-numbers"].astype(np.float64, casting="safe")
+    pixels = arrays[f"{number}-pixels"].astype(np.uint8, casting="safe")
     counts, shapes, rois = layout[:, 0], layout[:, 1:3], layout[:, 3:]
     if layout.shape[1:] != (7,) or numbers.shape != (len(layout), 4) or pixels.shape != (shapes.prod(axis=1).sum(),):
         raise DataError(f"the arrays of hierarchy {number} do not fit each other")

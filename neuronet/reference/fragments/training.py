@@ -142,14 +142,7 @@ def train_fragments(
 ) -> FragmentModel:
     """Learn to tell two or more classes of images apart by hierarchies of informative fragments.
 
-    Parameters
-    ----------
-    data
-        A path or a data set's name, a `Dataset`, or images in memory. Their sizes may differ.
-    labels
-        One for each image in memory.
-    **changes
-        Settings that differ from the preset's. A misspelt one is an error.
+    The arguments are those of `neuronet.train_classifier`. The images' sizes may differ.
     """
     settings, examples = preset_settings(preset, changes), dataset(data, labels)
     if examples.labels is None:
