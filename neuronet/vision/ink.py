@@ -36,7 +36,7 @@ def reduced(image: np.ndarray, side: int = 400) -> tuple[np.ndarray, int]:
 
 def on_plain_paper(levels: np.ndarray, faint: float = FAINT) -> np.ndarray:
     """The ink of any figure, whether darker or lighter than the border."""
-    rows, columns = np.indices(levels.shape, np.float32)
+    rows, columns = np.broadcast_arrays(np.arange(levels.shape[0])[:, None], np.arange(levels.shape[1]))
     border = border_pixels(levels)
     # Light is seldom even, so the paper is a plane, fitted to the part of the border that ink has not reached.
     distance = np.abs(border - np.percentile(border, 50, method="lower"))
@@ -100,4 +100,4 @@ def poses(inks: np.ndarray, centring: str) -> tuple[np.ndarray, np.ndarray]:
 def stroke_width(marked: np.ndarray) -> float:
     """Twice the area of a mask over its outline, where that is not the picture's own border."""
     outline = np.count_nonzero(marked[1:] != marked[:-1]) + np.count_nonzero(marked[:, 1:] != marked[:, :-1])
-    return 2 * np.count_nonzero(marked) / max(outline, 1)
+    return 2 * int(np.count_nonzero(marked)) / max(int(outline), 1)

@@ -45,7 +45,7 @@ class Marks(NamedTuple):
     @property
     def inside(self) -> np.ndarray:
         """Which are clear of the border."""
-        return ((self.boxes[:, 0] > 0) & (self.boxes[:, 1] < self.numbers.shape)).all(1)
+        return np.all((self.boxes[:, 0] > 0) & (self.boxes[:, 1] < self.numbers.shape), axis=1)
 
     @property
     def edging(self) -> np.ndarray:
