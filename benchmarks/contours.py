@@ -26,6 +26,7 @@ from neuronet.reference.deformable.contour import fit_contour
 from neuronet.reference.deformable.polygons import enclosed
 
 Case = tuple[np.ndarray, np.ndarray, np.ndarray]  # the image, the start and the true mask
+REPEATS = 2  # of each fit, of which the quicker counts
 
 # For `active_contour`: sigma, alpha, w_edge and the most steps. For `morphological_chan_vese`: smoothing and steps.
 PEERS: dict[str, tuple[tuple, tuple]] = {
@@ -86,9 +87,12 @@ def measured(method: Callable, cases: list[Case], on_masks: bool = False) -> tup
     scores, seconds = [], []
     for image, outline, truth in cases:
         start = enclosed(outline, image.shape) if on_masks else outline
-        before = time.process_time()
-        found = method(image, start)
-        seconds.append(time.process_time() - before)
+        times = []
+        for _ in range(REPEATS):
+            before = time.process_time()
+            found = method(image, start)
+            times.append(time.process_time() - before)
+        seconds.append(min(times))
         scores.append(dice(found if on_masks else enclosed(found, image.shape), truth))
     return float(np.mean(scores)), float(np.median(seconds))
 

@@ -24,8 +24,8 @@ from neuronet.reference.deformable.polygons import arc_lengths, crosses_itself, 
 from neuronet.settings import changed, require_within
 
 _FAINT = "the inside and the outside of the contour differ no more than noise would"
-_MARGIN = 0.5  # of the first window, as a share of the root of the start's area
-_LEAST_MARGIN, _SEED_MARGIN = 8, 28  # pixels; a small disc says nothing of its object's size
+_MARGIN = 0.3  # of the first window, as a share of the root of the start's area
+_LEAST_MARGIN, _SEED_MARGIN = 8, 32  # pixels; a small disc says nothing of its object's size
 _COARSEST_GRAIN = 30
 _EVIDENT = 200  # pixels times squared contrast over noise, from which a start stands out from its window
 _SIGNIFICANT = 60  # twice the log of the likelihood ratio of two means against one

@@ -34,7 +34,7 @@ def triangulated(points: np.ndarray) -> list[Triangle]:
 def peeling_order(triangles: Sequence[Triangle], count: int) -> list[Triangle]:
     """The triangles (a, b, c), in an order in which each c belongs to no later one."""
     graph = nx.Graph(side for triangle in triangles for side in combinations(triangle, 2))
-    if set(graph) != set(range(count)) or nx.number_of_selfloops(graph):
+    if set(graph) != set(range(count)) or any(len(set(each)) != 3 or len(each) != 3 for each in triangles):
         raise DataError(f"triangles: each must have three of the landmarks 0 to {count - 1}, and none may be left out")
     order = []
     while len(graph) > 2:
