@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -46,10 +47,17 @@ def _train(
     from neuronet.experiments.methods import check_settings
 
     changes = changes_of(texts, ["method", "out", "preset", "seed", *more])
+    checkpoint = Path(f"{out}.checkpoint")
     check_settings(method, preset, job, changes)  # refuses `data` and `labels`, which would pass for arguments below
     check_model_path(out, [*data, *(more.get("background") or [])])
+    if method != "counting":
+        more["checkpoint"] = checkpoint
+        if checkpoint.is_file():
+            output.tell(f"Looking for progress in {checkpoint}")
     model = getattr(neuronet, f"train_{job}")(data, method=method, preset=preset, seed=seed, **more, **changes)
     model.save(out)
+    if method != "counting":
+        checkpoint.unlink(missing_ok=True)
     output.tell(f"Saved a {job} of {output.counted(len(model.labels), 'class', 'classes')} as {out}")
 
 
@@ -153,7 +161,6 @@ def detect(
 ) -> None:
     """Find and name the objects in scenes."""
     from dataclasses import replace
-    from pathlib import Path
 
     from neuronet.data.files import check_writable
     from neuronet.experiments.cli_files import each_image, save_drawings
@@ -218,7 +225,6 @@ def compare(
 
     Says whether their count maps and candidate centres are identical, then scores and times each detector.
     """
-    from pathlib import Path
 
     from neuronet.data.files import check_writable
     from neuronet.experiments.cli_files import save_new_figure

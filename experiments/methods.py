@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 import neuronet
+from neuronet.data.checkpoint import Checkpoint
 from neuronet.data.datasets import Data, dataset
 from neuronet.data.files import FilePath, cause
 from neuronet.data.images import ImageSource
@@ -98,6 +99,7 @@ def train_classifier(
     preset: str = "tuned",
     seed: int = 0,
     record: Any = None,
+    checkpoint: FilePath | None = None,
     **changes: Any,
 ) -> Any:
     """Learn to name isolated objects.
@@ -113,17 +115,22 @@ def train_classifier(
         "fragments" a `FragmentModel`.
     record
         A `LearningCurve`, to be measured while the network learns.
+    checkpoint
+        A file in which a long training keeps its progress. The same call resumes from it, and gives the same model.
     **changes
         Settings that differ from the preset's. Each method has its own, and a misspelt one is an error.
     """
-    check_method(method, "classifier")
+    check_settings(method, preset, "classifier", changes)
+    if record is not None and (method != "network" or checkpoint is not None):
+        other = "a training that resumes" if method == "network" else f"the method {method}"
+        raise SettingError(f"record follows a network as it learns from the start; {other} has none")
+    examples, how = dataset(data, labels), {"preset": preset, "seed": seed, **changes}
+    kept = Checkpoint(checkpoint, {"classifier": method, **how}, [examples])
     if method != "network":
-        if record is not None:
-            raise SettingError(f"record follows a network as it learns; the method {method} has none")
-        return getattr(_reference(method), f"train_{method}")(data, labels, preset=preset, seed=seed, **changes)
+        return getattr(_reference(method), f"train_{method}")(examples, checkpoint=kept, **how)
     from neuronet.layers.learning import train_classifier as train_network
 
-    return train_network(data, labels, preset=preset, seed=seed, record=record, **changes)
+    return train_network(examples, record=record, checkpoint=kept, **how)
 
 
 def train_detector(
@@ -134,6 +141,7 @@ def train_detector(
     background: Data | None = None,
     preset: str = "tuned",
     seed: int = 0,
+    checkpoint: FilePath | None = None,
     **changes: Any,
 ) -> Any:
     """Learn to find objects in scenes and to name them.
@@ -149,25 +157,29 @@ def train_detector(
         `SceneDetector` (chapter 10) for several. "fragments" gives a `FragmentModel` that scans scenes.
     background
         Images that hold none of the objects. The default is made from the examples, in pieces or turned over.
+    checkpoint
+        As for `train_classifier`. The method "counting" has none.
     **changes
         Settings that differ from the preset's. Each method has its own, and a misspelt one is an error.
     """
     check_method(method)
-    if method == "fragments":
-        from neuronet.reference.fragments import train_fragment_detector
-
-        return train_fragment_detector(data, labels, background=background, preset=preset, seed=seed, **changes)
+    crops, scenery = dataset(data, labels), None if background is None else dataset(background)
+    how: dict[str, Any] = {"preset": preset, "seed": seed, **changes}
     if method == "counting":
         from neuronet.reference import counting, scenes
 
-        crops = dataset(data, labels)
+        if checkpoint is not None:
+            raise SettingError("the method counting cannot resume from a checkpoint")
         several = crops.labels is not None and len(np.unique(crops.labels)) > 1
         scenes.check_meant_for(several, changes)
         train = scenes.train_scene_detector if several else counting.train_counting_detector
-        return train(crops, background=background, preset=preset, seed=seed, **changes)
+        return train(crops, background=scenery, **how)
+    kept = Checkpoint(checkpoint, {"detector": method, **how}, [crops] if scenery is None else [crops, scenery])
+    if method == "fragments":
+        return _reference(method).train_fragment_detector(crops, background=scenery, checkpoint=kept, **how)
     from neuronet.layers.detector_learning import train_detector as train_network
 
-    return train_network(data, labels, background=background, preset=preset, seed=seed, **changes)
+    return train_network(crops, background=scenery, checkpoint=kept, **how)
 
 
 def method_of(model: object) -> str:
@@ -183,8 +195,14 @@ def converted(model: Any, method: str, target: object = None) -> Any:
     Only the object models cross over, so the other side has no classifier: it scores by the features that it finds.
     With a `target`, the network lends the model of that class alone, even if it otherwise evokes clusters.
     """
-    if method not in METHODS:
-        raise unknown("method", method, METHODS)
+    check_method(method)
+    if hasattr(model, "roots") or method == "fragments":
+        if not hasattr(model, "roots") or method != "fragments":
+            raise SettingError(
+                "a fragment hierarchy runs by its own method alone, and that method runs no other model; "
+                "use `detect` without --method, or `compare --against`"
+            )
+        return model
     if not hasattr(model, "scan"):
         kind = "reader" if hasattr(model, "read") else "classifier"
         raise SettingError(f"this model is a {kind}, with no object models; make one with `train detector`")

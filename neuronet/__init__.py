@@ -19,8 +19,10 @@ if TYPE_CHECKING:
     from neuronet.experiments.methods import converted, load, train_classifier, train_detector
     from neuronet.experiments.pages import page
     from neuronet.experiments.refinement import refine
-    from neuronet.experiments.sweeps import sweep
+    from neuronet.experiments.report import Report
     from neuronet.experiments.responses import responses
+    from neuronet.experiments.sweep_results import Sweep
+    from neuronet.experiments.sweeps import sweep
     from neuronet.layers.estimators import BoostedNetworkClassifier, NetworkClassifier
     from neuronet.layers.learning_curve import LearningCurve
     from neuronet.layers.model import Model
@@ -43,6 +45,8 @@ _HOMES = {
     "NetworkClassifier": "layers.estimators",
     "NeuronetError": "errors",
     "PixelSVMClassifier": "reference.hmax.estimators",
+    "Report": "experiments.report",
+    "Sweep": "experiments.sweep_results",
     "TreesClassifier": "reference.trees.estimators",
     "Truth": "vision.scoring",
     "compare": "experiments.compare",
@@ -78,6 +82,8 @@ __all__ = [
     "NetworkClassifier",
     "NeuronetError",
     "PixelSVMClassifier",
+    "Report",
+    "Sweep",
     "TreesClassifier",
     "Truth",
     "compare",

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from neuronet.data.checkpoint import NOWHERE, Checkpoint
 from neuronet.data.datasets import Data, Dataset, dataset
 from neuronet.errors import SettingError, require_whole
 from neuronet.progress import progress
@@ -16,6 +17,7 @@ from neuronet.reference.fragments.model import FragmentModel
 from neuronet.reference.fragments.scanning import fields, padded, peaks
 from neuronet.reference.fragments.settings import Settings
 from neuronet.reference.fragments.settings import preset as preset_settings
+from neuronet.reference.fragments.storage import resumably
 from neuronet.reference.fragments.training import contrasted, exact, framing_of, hierarchy, spared, unposed, views
 from neuronet.reference.fragments.weights import train_weights
 from neuronet.vision.anchored import lined_up, marks_on_grid, reference_points
@@ -121,6 +123,7 @@ def train_fragment_detector(
     background: Data | None = None,
     preset: str = "tuned",
     seed: int = 0,
+    checkpoint: Checkpoint = NOWHERE,
     **changes: object,
 ) -> FragmentModel:
     """Learn a hierarchy of fragments for each class, to be found in scenes.
@@ -136,9 +139,13 @@ def train_fragment_detector(
     )
     given = [] if background is None else list(dataset(background).images)
     examples, framing, anchors = _examples(crops, classes, given, settings, random)
-    given, roots = [framing.polarity(each) for each in given], {}
+    given = [framing.polarity(each) for each in given]
     plain = unposed(exact(examples, np.arange(len(classes))), classes)
-    for c, name in progress(list(enumerate(names.tolist())), "Learning hierarchies"):
+
+    def of_class(name: str) -> Fragment:
+        c = names.tolist().index(name)
         scenery = Scenery(gathered(given, framing.grid) or stand_ins(plain, c, random), framing.grid, random)
-        roots[name] = _object_model(name, examples, c, scenery, settings, random)
+        return _object_model(name, examples, c, scenery, settings, random)
+
+    roots = resumably(names.tolist(), of_class, framing.grid, settings.depth, random, checkpoint)
     return FragmentModel(settings, tuple(roots), framing, roots, anchors)

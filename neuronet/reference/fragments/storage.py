@@ -1,13 +1,16 @@
 """A fragment model as a file: settings, classes and framing as JSON; each hierarchy as three arrays."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
+from neuronet.data.checkpoint import Checkpoint
 from neuronet.data.files import FilePath
 from neuronet.data.model_file import write_model
 from neuronet.errors import DataError
+from neuronet.progress import progress
 from neuronet.reference.fragments.correlation import Box
 from neuronet.reference.fragments.hierarchy import Fragment
 from neuronet.reference.fragments.model import FragmentModel
@@ -24,13 +27,17 @@ def save(model: FragmentModel, path: FilePath) -> None:
         "framing": asdict(model.framing),
         "anchors": model.anchors,
     }
+    write_model(path, header, _arrays(model.roots))
+
+
+def _arrays(roots: dict[str, Fragment]) -> dict[str, np.ndarray]:
     arrays = {}
-    for number, root in enumerate(model.roots.values()):
+    for number, root in enumerate(roots.values()):
         family = root.family()
         arrays[f"{number}-layout"] = np.array([(len(f.parts), *f.patch.shape, *f.roi) for f in family], np.int32)
         arrays[f"{number}-numbers"] = np.array([(f.threshold, f.information, f.weight, f.bias) for f in family])
         arrays[f"{number}-pixels"] = np.concatenate([f.patch.ravel() for f in family])
-    write_model(path, header, arrays)
+    return arrays
 
 
 def _root(arrays: dict[str, np.ndarray], number: int, grid: tuple[int, int], depth: int) -> Fragment:
@@ -72,3 +79,22 @@ def rebuilt(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> FragmentMo
         raise DataError("its anchors are not finite")
     roots = {name: _root(arrays, number, framing.grid, settings.depth) for number, name in enumerate(objects)}
     return FragmentModel(settings, labels, framing, roots, anchors)
+
+
+def resumably(
+    names: Sequence[str],
+    learn: Callable[[str], Fragment],
+    grid: tuple[int, int],
+    depth: int,
+    random: np.random.Generator,
+    checkpoint: Checkpoint,
+) -> dict[str, Fragment]:
+    """The hierarchy of each class in turn, of which the checkpoint keeps those that are finished."""
+    roots = {}
+    if kept := checkpoint.resumed():
+        roots = {name: _root(kept[1], number, grid, depth) for number, name in enumerate(names[: kept[0]["done"]])}
+        random.bit_generator.state = kept[0]["random"]
+    for name in progress(names[len(roots) :], "Learning hierarchies"):
+        roots[name] = learn(name)
+        checkpoint.offer(lambda: ({"done": len(roots), "random": random.bit_generator.state}, _arrays(roots)))
+    return roots

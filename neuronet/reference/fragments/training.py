@@ -7,9 +7,9 @@ from math import sqrt
 
 import numpy as np
 
+from neuronet.data.checkpoint import NOWHERE, Checkpoint
 from neuronet.data.datasets import Data, dataset
 from neuronet.errors import DataError, SettingError, require_whole, unknown
-from neuronet.progress import progress
 from neuronet.reference.fragments.candidates import Sample, cut
 from neuronet.reference.fragments.growing import Grower
 from neuronet.reference.fragments.hierarchy import Fragment
@@ -17,6 +17,7 @@ from neuronet.reference.fragments.information import thresholds
 from neuronet.reference.fragments.model import FragmentModel, on_grid
 from neuronet.reference.fragments.settings import Settings
 from neuronet.reference.fragments.settings import preset as preset_settings
+from neuronet.reference.fragments.storage import resumably
 from neuronet.reference.fragments.weights import train_weights
 from neuronet.vision.examples import Examples, learn_framing
 from neuronet.vision.framing import Framing, Images
@@ -100,7 +101,14 @@ def _likeness(own: np.ndarray, others: np.ndarray, settings: Settings, random: n
     return float(np.sort((thresholds(scores, sample.truth)[1] + gaps) * (gaps > 0))[-10:].mean())
 
 
-def learn(images: Images, classes: np.ndarray, names: Sequence[str], settings: Settings, seed: int) -> FragmentModel:
+def learn(
+    images: Images,
+    classes: np.ndarray,
+    names: Sequence[str],
+    settings: Settings,
+    seed: int,
+    checkpoint: Checkpoint = NOWHERE,
+) -> FragmentModel:
     """From images and the number of each one's class in `names`."""
     require_whole("seed", seed, 0)
     if len(names) < 2:
@@ -123,12 +131,15 @@ def learn(images: Images, classes: np.ndarray, names: Sequence[str], settings: S
         objects = [objects[int(np.argmax(likeness))] if settings.object is None else settings.object]
 
     everything, held = (np.concatenate(each) for each in zip(*groups.values(), strict=True))
-    owners, roots = np.repeat(list(groups), [len(each) for each, _ in groups.values()]), {}
-    for name in progress(objects, "Learning hierarchies"):
+    owners = np.repeat(list(groups), [len(each) for each, _ in groups.values()])
+
+    def of_class(name: str) -> Fragment:
         own, others = np.flatnonzero(owners == name), random.permutation(np.flatnonzero(owners != name))
         others = others[: settings.most]
         sample = contrasted(everything[own], everything[others], settings)
-        roots[name] = hierarchy(name, sample, held[np.concatenate([own, others])], settings, random)
+        return hierarchy(name, sample, held[np.concatenate([own, others])], settings, random)
+
+    roots = resumably(objects, of_class, framing.grid, settings.depth, random, checkpoint)
     return FragmentModel(settings, tuple(names), framing, {name: roots[name] for name in names if name in roots})
 
 
@@ -138,6 +149,7 @@ def train_fragments(
     *,
     preset: str = "tuned",
     seed: int = 0,
+    checkpoint: Checkpoint = NOWHERE,
     **changes: object,
 ) -> FragmentModel:
     """Learn to tell two or more classes of images apart by hierarchies of informative fragments.
@@ -148,4 +160,4 @@ def train_fragments(
     if examples.labels is None:
         raise DataError(f"{examples.names[0]}: a classifier needs labels, such as one folder for each class")
     names, classes = np.unique(examples.labels, return_inverse=True)
-    return learn(examples.images, classes, names.tolist(), settings, seed)
+    return learn(examples.images, classes, names.tolist(), settings, seed, checkpoint)

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from neuronet.compiled import in_threads, spans
+from neuronet.data.checkpoint import NOWHERE, Checkpoint
 from neuronet.data.images import Images
 from neuronet.errors import TooLargeError
 from neuronet.progress import progress
@@ -51,7 +52,12 @@ def bands_of(images: Images, settings: Settings, threads: int | None = 1) -> Ban
 
 
 def least_distances(
-    prototypes: Prototypes, bands: BandsOf, count: int, settings: Settings, threads: int | None = None
+    prototypes: Prototypes,
+    bands: BandsOf,
+    count: int,
+    settings: Settings,
+    threads: int | None = None,
+    checkpoint: Checkpoint = NOWHERE,
 ) -> np.ndarray:
     """An array (image, prototype) for `count` images. Threads share the images, or the sides of a lone one."""
 
@@ -60,6 +66,11 @@ def least_distances(
         return prototypes.matches(own, threads if count == 1 else 1).distances
 
     distances = np.empty((count, len(prototypes)), np.float32)
-    for start, stop in progress(spans(count, _AT_ONCE), "Finding C2"):
+    done = 0
+    if kept := checkpoint.resumed():
+        done = len(kept[1]["distances"])
+        distances[:done] = kept[1]["distances"]
+    for start, stop in progress([span for span in spans(count, _AT_ONCE) if span[1] > done], "Finding C2"):
         distances[start:stop] = in_threads(work, range(start, stop), threads)
+        checkpoint.offer(lambda stop=stop: ({}, {"distances": distances[:stop]}))  # type: ignore[misc]
     return distances

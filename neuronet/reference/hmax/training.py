@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from neuronet.compiled import in_threads
+from neuronet.data.checkpoint import NOWHERE, Checkpoint
 from neuronet.data.datasets import Data, dataset
 from neuronet.data.images import Images
 from neuronet.errors import DataError, require_whole, unknown
@@ -38,7 +39,14 @@ def cut_prototypes(
     return Prototypes([np.array([patches[number] for number in share]) for share in shares])
 
 
-def learn(bands: BandsOf, labels: np.ndarray, settings: Settings, seed: int, threads: int | None = None) -> HmaxModel:
+def learn(
+    bands: BandsOf,
+    labels: np.ndarray,
+    settings: Settings,
+    seed: int,
+    threads: int | None = None,
+    checkpoint: Checkpoint = NOWHERE,
+) -> HmaxModel:
     """A model from the C1 of the training images, which several models may share, and their labels."""
     require_whole("seed", seed, 0)
     distinct, classes = np.unique(labels, return_inverse=True)
@@ -53,7 +61,7 @@ def learn(bands: BandsOf, labels: np.ndarray, settings: Settings, seed: int, thr
             "every prototype is blank: the training images are flat, or smaller than the filters of source_band, "
             f"which need {SIZES[2 * settings.source_band]} pixels each way"
         )
-    distances = least_distances(prototypes, bands, len(classes), settings, threads)
+    distances = least_distances(prototypes, bands, len(classes), settings, threads, checkpoint)
     widths = np.maximum(settings.tuning * distances.mean(axis=0, dtype=float), _LEAST_WIDTH).astype(np.float32)
     gamma = settings.gamma if settings.kernel == "rbf" else 0
     svm = fit_svm(tuned(distances, widths), classes, gamma, settings.penalty, settings.components)
@@ -69,9 +77,16 @@ def with_height(settings: Settings, images: Images) -> Settings:
     return replace(settings, height=round(min(max(rows, least, least * rows / columns), most)))
 
 
-def fit(images: Images, labels: np.ndarray, settings: Settings, seed: int, threads: int | None = None) -> HmaxModel:
+def fit(
+    images: Images,
+    labels: np.ndarray,
+    settings: Settings,
+    seed: int,
+    threads: int | None = None,
+    checkpoint: Checkpoint = NOWHERE,
+) -> HmaxModel:
     settings = with_height(settings, images)
-    return learn(bands_of(images, settings), labels, settings, seed, threads)
+    return learn(bands_of(images, settings), labels, settings, seed, threads, checkpoint)
 
 
 def train_hmax(
@@ -80,10 +95,11 @@ def train_hmax(
     *,
     preset: str = "tuned",
     seed: int = 0,
+    checkpoint: Checkpoint = NOWHERE,
     **changes: object,
 ) -> HmaxModel:
     """HMAX's side of `neuronet.train_classifier`, which describes the parameters."""
     settings, examples = preset_settings(preset, changes), dataset(data, labels)
     if examples.labels is None:
         raise DataError("a classifier needs labels: give a folder of class folders, or an .npz file with labels")
-    return fit(examples.images, examples.labels, settings, seed)
+    return fit(examples.images, examples.labels, settings, seed, checkpoint=checkpoint)

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from neuronet.compiled import all_cores, in_threads, spans
-from neuronet.data.clutter import cut_pieces, paste_anywhere
 from neuronet.data.checkpoint import NOWHERE, Checkpoint
+from neuronet.data.clutter import cut_pieces, paste_anywhere
 from neuronet.data.datasets import Data, dataset
 from neuronet.errors import DataError, require_whole
 from neuronet.progress import progress
