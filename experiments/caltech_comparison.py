@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from math import inf
+from statistics import fmean
 from time import perf_counter
 from timeit import repeat
 from typing import Literal
@@ -123,13 +124,13 @@ def report_table(curves: dict[tuple[str, str], list[tuple[np.ndarray, np.ndarray
 
 def report_studies(areas: dict[tuple[str, float, str, str], list[float]], report: Report) -> None:
     """`areas` has those of each split, by the kind of study, its amount, the method and the set."""
-    by_set = defaultdict(list)
+    by_set: dict[tuple[str, float, str], list[float]] = defaultdict(list)
     for (kind, amount, method, name), own in areas.items():
-        report.figure(f"{method}-{name}-{kind}-{amount}-auc", np.mean(own))
-        by_set[kind, amount, method].append(np.mean(own))
+        report.figure(f"{method}-{name}-{kind}-{amount}-auc", fmean(own))
+        by_set[kind, amount, method].append(fmean(own))
     panels: dict[str, dict[str, dict[float, float]]] = defaultdict(lambda: defaultdict(dict))
     for (kind, amount, method), own in by_set.items():
-        panels[kind][method][amount] = float(np.mean(own))
+        panels[kind][method][amount] = fmean(own)
         report.figure(f"{method}-{kind}-{amount}-auc", panels[kind][method][amount])
     if "examples" in panels:
         report.plot("examples", plot_areas({"examples of each class": panels.pop("examples")}, "Mean of the sets"))
@@ -153,7 +154,8 @@ def report_times(settings: Settings, report: Report) -> None:
 
 def run(settings: Settings, report: Report) -> None:
     parts, shared = settings.listed("parts"), SharedC1()
-    curves, areas = defaultdict(list), defaultdict(list)
+    curves = defaultdict(list)
+    areas: dict[tuple[str, float, str, str], list[float]] = defaultdict(list)
     cells = list(product(settings.listed("sets"), range(settings.splits), settings.listed("methods")))
     for name, number, method in progress(cells, "Comparing"):
         train, test = settings.split(name, number)
@@ -179,7 +181,7 @@ def run(settings: Settings, report: Report) -> None:
         report_table(curves, report)
     for name, raw in product(settings.listed("sets") if "leak" in parts else [], (False, True)):
         leaks = [leak(*settings.split(name, number, raw)) for number in range(settings.splits)]
-        report.figure(f"leak-{name}{'-raw' * raw}-auc", float(np.mean(leaks)))
+        report.figure(f"leak-{name}{'-raw' * raw}-auc", fmean(leaks))
     report_studies(areas, report)
     if "time" in parts:
         report_times(settings, report)

@@ -1,6 +1,7 @@
 """S1, Gabor filters of 16 sizes and 4 orientations, and C1, their maxima in 8 bands."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -42,12 +43,21 @@ def _quadrants(size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 @inlined
-def _raise(array, index, vector):
+def _raise(array: np.ndarray, index: int, vector: Any) -> None:
     store(array, index, greater(load(array, index), vector))
 
 
 @kernel
-def _filter(image, columns, taps, lengths, outside, stride, work, out):
+def _filter(
+    image: np.ndarray,
+    columns: int,
+    taps: np.ndarray,
+    lengths: np.ndarray,
+    outside: np.ndarray,
+    stride: int,
+    work: np.ndarray,
+    out: np.ndarray,
+) -> None:
     """Raise row y // stride of `out`, as (row, orientation, column), to S1 wherever the filter lies in the image."""
     (rows, pitch), half = image.shape, len(taps) - 1
     odd, sums, squares, inside = (half + 1) * pitch, (2 * half + 2) * pitch, (2 * half + 3) * pitch, work[-1]
@@ -105,7 +115,7 @@ def s1(image: np.ndarray, size: int) -> np.ndarray:
 
 
 @kernel
-def _pool(strips, stride):
+def _pool(strips: np.ndarray, stride: int) -> np.ndarray:
     """A square of C1 is two strips high and `2 * stride` wide, less what overhangs."""
     rows, _, columns = strips.shape
     out = np.zeros((rows, -(-columns // stride), 4), np.float32)

@@ -5,6 +5,8 @@ block meets a tile of 4x4 windows by Winograd's minimal filtering: 49 products i
 orientations are summed before the transform is undone. That finds the window; its distance is then summed directly.
 """
 
+from typing import Any
+
 import numpy as np
 
 from neuronet.compiled import inlined, kernel
@@ -29,7 +31,9 @@ def transformed(prototypes: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def _combine(matrix, source, start, step, target, first, gap):
+def _combine(
+    matrix: np.ndarray, source: np.ndarray, start: int, step: int, target: np.ndarray, first: int, gap: int
+) -> None:
     """Seven vectors of `target` from seven of `source`."""
     for row in range(7):
         total = filled(0)
@@ -39,7 +43,7 @@ def _combine(matrix, source, start, step, target, first, gap):
 
 
 @inlined
-def _four(array, at, step):
+def _four(array: np.ndarray, at: int, step: int) -> tuple[Any, ...]:
     """Four neighbouring outputs from their values at the seven points."""
     a, b, c = load(array, at + step), load(array, at + 3 * step), load(array, at + 5 * step)
     minus_a, minus_b, minus_c = load(array, at + 2 * step), load(array, at + 4 * step), load(array, at + 6 * step)
@@ -53,7 +57,7 @@ def _four(array, at, step):
 
 
 @kernel
-def tiles_of(band, side, matrix):
+def tiles_of(band: np.ndarray, side: int, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """What the search needs of a band: its cells among zeros, their tiles at the points, and |X|^2 of each window."""
     rows, columns, _ = band.shape
     down, across, before = (rows + side + 3) // 4 - 1, (columns + side + 3) // 4 - 1, (side - 1) // 2
@@ -87,7 +91,7 @@ def tiles_of(band, side, matrix):
 
 
 @inlined
-def _multiply(tiles, starts, weights, at, products):
+def _multiply(tiles: np.ndarray, starts: np.ndarray, weights: np.ndarray, at: int, products: np.ndarray) -> None:
     """The products of six tiles with a group of prototypes at each point, summed over blocks and orientations."""
     blocks, point = weights.shape[2], 4 * tiles.shape[2]
     s0, s1, s2, s3, s4, s5 = starts[0], starts[1], starts[2], starts[3], starts[4], starts[5]
@@ -113,7 +117,9 @@ def _multiply(tiles, starts, weights, at, products):
 
 
 @kernel
-def search(tiles, energies, weights, least, windows):
+def search(
+    tiles: np.ndarray, energies: np.ndarray, weights: np.ndarray, least: np.ndarray, windows: np.ndarray
+) -> None:
     """Lower `least` to |X|^2 - 2 X.P for each prototype, and note in `windows` the index in `energies` that did."""
     across, count = energies.shape[1], energies.size // 16
     starts, products = np.empty(_AT_ONCE, np.int64), np.empty(_AT_ONCE * 49 * LANES, np.float32)
@@ -141,12 +147,20 @@ def search(tiles, energies, weights, least, windows):
 
 
 @kernel
-def measure(cells, across, prototypes, windows, band, distances, places):
+def measure(
+    cells: np.ndarray,
+    across: int,
+    prototypes: np.ndarray,
+    windows: np.ndarray,
+    band: int,
+    distances: np.ndarray,
+    places: np.ndarray,
+) -> None:
     """For the prototypes that found a nearer window in this band, its distance and its band, row and column."""
     side, lanes = prototypes.shape[1], np.empty(LANES, np.float32)
     for p in range(len(prototypes)):
         if windows[p] >= 0:
-            tile, within = divmod(np.int64(windows[p]), 16)
+            tile, within = divmod(int(windows[p]), 16)
             row, column, total = tile // across * 4 + within // 4, tile % across * 4 + within % 4, filled(0)
             for y in range(side):
                 for x in range(0, side, 4):
