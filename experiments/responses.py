@@ -11,9 +11,9 @@ from neuronet.compiled import spans
 from neuronet.data.datasets import Data, dataset
 from neuronet.data.files import FilePath, atomic
 from neuronet.engine import Simulator
-from neuronet.engine.limits import require_memory
 from neuronet.errors import DataError, SettingError, require_whole
 from neuronet.layers.model import Model
+from neuronet.limits import require_memory
 from neuronet.progress import progress
 from neuronet.tabular import Table, Tabular, counted, write_csv
 

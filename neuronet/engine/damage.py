@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from neuronet.engine.chance import coin_words, lots, odds, unit_lots
-from neuronet.engine.limits import require_memory
 from neuronet.engine.synapses import Synapses
 from neuronet.engine.units import Layer
 from neuronet.engine.wiring import Wiring
+from neuronet.limits import require_memory
 
 
 def _drawn(numbers: np.ndarray, share: float) -> np.ndarray:

@@ -10,11 +10,11 @@ from scipy.sparse import csr_array
 
 from neuronet.engine.backend import Backend, Block, Lesson
 from neuronet.engine.chance import tosses
-from neuronet.engine.limits import require_memory
 from neuronet.engine.nodes import Feed, Node
 from neuronet.engine.probes import described
 from neuronet.engine.rules import is_hebbian
 from neuronet.engine.units import Input
+from neuronet.limits import require_memory
 
 _BYTES_PER_SYNAPSE = 64  # while a matrix is being built
 

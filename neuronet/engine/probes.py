@@ -9,10 +9,10 @@ import numpy as np
 
 from neuronet.engine.backend import Backend
 from neuronet.engine.build import Link
-from neuronet.engine.limits import require_memory
 from neuronet.engine.nodes import Node, Trials
 from neuronet.engine.synapses import Synapses
 from neuronet.errors import NeuronetError, SettingError
+from neuronet.limits import require_memory
 from neuronet.tabular import Table, Tabular
 
 _BYTES = {"output": 2, "field": 16, "state": 4, "efficacy": 16}  # for each value, working copies included

@@ -8,9 +8,9 @@ import numpy as np
 
 from neuronet.compiled import in_threads, kernel
 from neuronet.engine.chance import coins, keyed, odds, stream
-from neuronet.engine.limits import require_memory
 from neuronet.engine.rules import Rule
 from neuronet.errors import DataError
+from neuronet.limits import require_memory
 from neuronet.simd import aligned_zeros, chosen, filled, store
 
 _MOVING = RLock()  # two threads that both asked for the tiles could otherwise lose the states

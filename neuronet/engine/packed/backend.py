@@ -7,7 +7,6 @@ import numpy as np
 from neuronet.compiled import spans
 from neuronet.engine.backend import Backend, Block, Lesson
 from neuronet.engine.damage import Damage
-from neuronet.engine.limits import require_memory
 from neuronet.engine.nodes import Feed, Node, listed_units, pack, unpack
 from neuronet.engine.packed import family
 from neuronet.engine.packed.any_rule import learn_by_tables
@@ -18,6 +17,7 @@ from neuronet.engine.packed.taps import active_taps, at_centre
 from neuronet.engine.packed.windows import read_windows
 from neuronet.engine.rules import is_hebbian
 from neuronet.engine.wiring import Aligned, Window
+from neuronet.limits import require_memory
 
 _FIELDS_AT_ONCE = 1 << 24
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from neuronet.compiled import spans
 from neuronet.engine.backend import Backend, Block
-from neuronet.engine.limits import require_memory
 from neuronet.engine.nodes import Feed, Node
 from neuronet.engine.wiring import Aligned, Window
+from neuronet.limits import require_memory
 
 _ONE = np.zeros(1, np.int64)
 _VALUES_AT_ONCE = 1 << 24

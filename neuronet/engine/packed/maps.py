@@ -8,7 +8,6 @@ import numpy as np
 
 from neuronet.compiled import in_threads, spans
 from neuronet.engine.backend import Backend, Block
-from neuronet.engine.limits import require_memory
 from neuronet.engine.nodes import SHARED, Node
 from neuronet.engine.packed.canvas import Canvas, Patch, patches
 from neuronet.engine.packed.circuit import EMPTY
@@ -16,6 +15,7 @@ from neuronet.engine.packed.lowering import Lowering, Program, Upstream
 from neuronet.engine.packed.reading import find
 from neuronet.engine.selection import LocalMaxima
 from neuronet.engine.units import Input
+from neuronet.limits import require_memory
 
 Job = tuple[Patch, Callable[[Canvas], Any]]  # a patch, and what reads its canvas
 
