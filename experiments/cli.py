@@ -163,7 +163,8 @@ def detect(
     from dataclasses import replace
 
     from neuronet.data.files import check_writable
-    from neuronet.experiments.cli_files import each_image, save_drawings
+    from neuronet.experiments.batches import over_images
+    from neuronet.experiments.cli_files import save_drawings
 
     if template is not None and refine is None:
         raise SettingError("--template is what --refine fits; add --refine contour, curve, image or bernoulli")
@@ -177,11 +178,12 @@ def detect(
         detector = neuronet.converted(detector, method, target)
     if draw is not None:
         check_writable(Path(draw, ".detections.png"))
-    names, found = [], []
-    for name, image in each_image(images, "Detecting"):
-        names.append(name)
+
+    def searched(name: str, image: Any) -> tuple[str, list[Any]]:
         some = [replace(each, file=name) for each in detector.detect(image, threshold, target)]
-        found.append(some if refiner is None else [each.without_image() for each in refiner(image, some)])
+        return name, some if refiner is None else [each.without_image() for each in refiner(image, some)]
+
+    names, found = zip(*over_images(searched, images, "Detecting"), strict=True)
     if draw is not None:  # only now, so that a broken image among the inputs leaves nothing written
         save_drawings(Path(draw), images, found, keep=[model, template or model, *images, *names])
         output.tell(f"Saved {output.counted(len(names), 'drawing', 'drawings')} in {draw}")
@@ -198,12 +200,12 @@ def read(
     """Read the string in each image of one line."""
     from dataclasses import replace
 
-    from neuronet.experiments.cli_files import each_image
+    from neuronet.experiments.batches import over_images
 
     learned = neuronet.load(model)
     if not hasattr(learned, "read"):
         raise SettingError(f"{model} cannot read strings; make a model that can with `neuronet train reader`")
-    found = [replace(learned.read(image, length), file=name) for name, image in each_image(images, "Reading")]
+    found = over_images(lambda name, image: replace(learned.read(image, length), file=name), images, "Reading")
     output.strings(found, as_json)
 
 

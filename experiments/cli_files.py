@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from neuronet.data.datasets import load_data
+from neuronet.data.datasets import unread
 from neuronet.data.files import FilePath, atomic, check_writable
+from neuronet.data.images import load_image
 from neuronet.data.model_file import read_model
 from neuronet.errors import DataError
 from neuronet.progress import progress
@@ -34,11 +35,10 @@ def check_model_path(path: FilePath, inputs: Sequence[FilePath] = ()) -> None:
 
 
 def each_image(sources: Sequence[str], description: str) -> Iterator[tuple[str, np.ndarray]]:
-    """The name and pixels of every image. Only one source at a time is held in memory."""
-    for source in progress(sources, description):
-        data = load_data(source, part="test")
-        for index in progress(range(len(data)), description):
-            yield data.names[index], data.images[index]
+    """The name and pixels of every image, one after another."""
+    for images in unread(sources):
+        for name, image in progress(images, description):
+            yield name, load_image(image)
 
 
 def save_drawings(

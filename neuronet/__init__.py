@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from neuronet.data.symbols import make_symbols
     from neuronet.data.truth import load_truth
     from neuronet.errors import NeuronetError
+    from neuronet.experiments.batches import detect
     from neuronet.experiments.catalogue import list_experiments, run
     from neuronet.experiments.compare import compare
     from neuronet.experiments.demo import demo
@@ -52,6 +53,7 @@ _HOMES = {
     "compare": "experiments.compare",
     "converted": "experiments.methods",
     "demo": "experiments.demo",
+    "detect": "experiments.batches",
     "list_experiments": "experiments.catalogue",
     "load": "experiments.methods",
     "load_data": "data.datasets",
@@ -89,6 +91,7 @@ __all__ = [
     "compare",
     "converted",
     "demo",
+    "detect",
     "list_experiments",
     "load",
     "load_data",

@@ -3,16 +3,16 @@
 import os
 import warnings
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from neuronet.data.archive import read_arrays
 from neuronet.data.files import FilePath, cause, reading
-from neuronet.data.folders import read_folder
+from neuronet.data.folders import list_folder, read_folder
 from neuronet.data.idx import IMAGES, PARTS, find_idx, read_idx_folder, read_idx_pair
-from neuronet.data.images import load_images
+from neuronet.data.images import SUFFIXES, ImageSource, load_images
 from neuronet.data.named import NAMED
 from neuronet.data.record import Dataset, numbered
 from neuronet.errors import DataError, unknown
@@ -44,11 +44,40 @@ def dataset(data: Data, labels: Sequence[object] | np.ndarray | None = None) -> 
     """Any DATA form, or images in memory with their `labels`."""
     if isinstance(data, Dataset):
         return data if labels is None else dataset(data.images, labels)
-    if labels is None and (
-        isinstance(data, str | os.PathLike) or all(isinstance(each, str | os.PathLike) for each in data)
-    ):
+    if labels is None and _on_disk(data):
         return load_data(data)  # type: ignore[arg-type]
     return numbered("images", load_images(data), None if labels is None else np.asarray(labels))  # type: ignore[arg-type]
+
+
+def _on_disk(data: Data) -> bool:
+    if isinstance(data, Dataset):
+        return False
+    return isinstance(data, str | os.PathLike) or all(isinstance(each, str | os.PathLike) for each in data)
+
+
+def unread(data: Data) -> Iterator[list[tuple[str, ImageSource]]]:
+    """The names and images of the test part of any DATA, in runs. Image files are left for the caller to read."""
+    if not _on_disk(data) or (not isinstance(data, str | os.PathLike) and not len(data)):
+        whole = dataset(data)
+        yield list(zip(whole.names, whole.images, strict=True))
+        return
+    files: list[tuple[str, ImageSource]] = []
+    for source in map(os.fspath, [data] if isinstance(data, str | os.PathLike) else data):  # type: ignore[arg-type]
+        path = Path(source)
+        try:
+            if path.is_file() and path.suffix.lower() in SUFFIXES:
+                files.append((source, source))
+                continue
+            if source and path.is_dir() and not find_idx(path):
+                files += [(str(each), each) for each in list_folder(path, "test")[0]]
+                continue
+        except OSError as error:
+            raise DataError(f"{error.filename}: {cause(error)}") from error
+        held = load_data(source, "test")
+        yield [*files, *zip(held.names, held.images, strict=True)]
+        files = []
+    if files:
+        yield files
 
 
 def _load(source: str, part: str) -> Dataset:

@@ -15,7 +15,12 @@ from neuronet.errors import DataError
 
 
 def read_folder(folder: Path, part: str) -> Dataset:
-    """The images in natural order (2 before 10). Whatever is left out is named in a warning."""
+    paths, labels, anchors = list_folder(folder, part)
+    return Dataset(load_images(paths, str(folder)), labels, [str(path) for path in paths], anchors)
+
+
+def list_folder(folder: Path, part: str) -> tuple[list[Path], np.ndarray | None, np.ndarray | None]:
+    """The images in natural order (2 before 10), with labels and anchors. What is left out is named in a warning."""
     entries = _entries(folder)
     table = next((path for path in entries if path.name.lower() == "anchors.csv"), None)
     inside = {path: _entries(path) for path in entries if path.is_dir() and not _is_hidden(path)}
@@ -38,7 +43,7 @@ def read_folder(folder: Path, part: str) -> Dataset:
     if table:
         paths, anchors = _with_anchors(table, paths, part)
     labels = np.array([unicodedata.normalize("NFC", path.parent.name) for path in paths]) if labelled else None
-    return Dataset(load_images(paths, str(folder)), labels, [str(path) for path in paths], anchors)
+    return paths, labels, anchors
 
 
 def _with_anchors(table: Path, paths: list[Path], part: str) -> tuple[list[Path], np.ndarray]:

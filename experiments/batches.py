@@ -1,0 +1,48 @@
+"""Many images at once: each thread reads one and searches it, so only a few are ever in memory."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from os import PathLike
+from typing import Any, TypeVar
+
+import numpy as np
+
+from neuronet.compiled import all_cores, in_threads, spans
+from neuronet.data.datasets import Data, unread
+from neuronet.data.images import ImageSource, load_image
+from neuronet.experiments.methods import load
+from neuronet.limits import memory
+from neuronet.progress import progress
+from neuronet.vision.detections import Detection
+
+Result = TypeVar("Result")
+
+_BYTES_A_PIXEL = 40  # that decoding and searching an image may take
+_TURNS = 32  # of each thread, in a step of the progress bar
+
+
+def over_images(work: Callable[[str, np.ndarray], Result], data: Data, description: str) -> list[Result]:
+    """`work(name, pixels)` for each image, in order. The first goes alone, so that the others find all prepared."""
+    results: list[Result] = []
+    threads = 0
+
+    def one(image: tuple[str, ImageSource]) -> Result:
+        return work(image[0], load_image(image[1]))
+
+    for images in unread(data):
+        if not threads:
+            results.append(work(images[0][0], first := load_image(images[0][1])))
+            images, threads = images[1:], max(min(all_cores(), memory() // (2 * _BYTES_A_PIXEL * first.size)), 1)
+        for start, stop in progress(spans(len(images), _TURNS * threads), description):
+            results += in_threads(one, images[start:stop], threads)
+    return results
+
+
+def detect(model: Any, data: Data, threshold: float | None = None, target: object = None) -> list[list[Detection]]:
+    """`model.detect` for each image of `data`, on all cores. `model` may also be a file, or the name of one that ships."""
+    detector = load(model) if isinstance(model, str | PathLike) else model
+
+    def found(name: str, image: np.ndarray) -> list[Detection]:
+        return [replace(each, file=name) for each in detector.detect(image, threshold, target)]
+
+    return over_images(found, data, "Detecting")
