@@ -96,9 +96,8 @@ class Refiner:
             if inside(moved.mean(axis=0), views[0].shape):
                 fit, moved = self.fit(views, each.label, moved)
             kept = {field.name: getattr(each, field.name) for field in fields(Detection)}
-            refined.append(
-                Refined(**kept | {"anchors": tuple(map(tuple, moved.tolist()))}, fit=fit, start=each.anchors)
-            )
+            kept["anchors"] = tuple(map(tuple, moved.tolist()))
+            refined.append(Refined(**kept, fit=fit, start=each.anchors))
         return refined
 
 
@@ -154,7 +153,7 @@ def cost_bounds(
         if label not in known:
             raise DataError(f"the examples have a class {label!r}, which the model lacks")
         members, costs = np.flatnonzero(names == label), []
-        for k in progress(members[:: -(-len(members) // _MOST_EXAMPLES)], "Fitting examples"):
+        for k in progress(members[:: -(-len(members) // _MOST_EXAMPLES)].tolist(), "Fitting examples"):
             if examples.anchors is None:
                 views, points = list(framing([examples.images[k]])), reference_triangle(framing, refiner.model.anchors)
             else:

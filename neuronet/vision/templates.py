@@ -18,12 +18,12 @@ from neuronet.vision.warp import Jitter, compose, warp
 
 EDGES = Edges(tests=5, contrast=7)  # section 12.4
 RIM = Edges.border + 1  # pixels around a grid that its spread edges depend on
-_SIDES = 4, 4096
+_SIDES = 4, 2048
 PHOTOGRAPH = 48  # pixels a side, at which photographs are registered if they are kept so large
 _MOST_EXAMPLES = 1500  # of a class
-_ALL_EXAMPLES = 20_000
+_ALL_PIXELS = 20_000_000  # of the examples of all the classes
 _LEAST_VIEWS = 64  # below this, perturbed copies stand in for examples
-_WOBBLE = Jitter(shift=0.5, rotation=0.03, scale=0.03, stretch=0.03)
+_WOBBLE = 0.96  # pixels by which a turn or a change of size moves one side of such a copy against the other
 _PIXELS = 1 << 22  # whose edges are found at once
 _ALIGNMENTS = 6
 _STIFFNESS = 0.05  # of the mean curvature: what holds an image near its own pose while it is aligned
@@ -103,7 +103,8 @@ def _template(
     may_mirror: bool = False,
 ) -> Template:
     around, views = (shape[0] + 2 * RIM, shape[1] + 2 * RIM), np.arange(max(len(which), _LEAST_VIEWS)) % len(which)
-    wobbles = _WOBBLE.draw(np.random.default_rng(0), len(views), around)[0]
+    change = _WOBBLE / max(shape)
+    wobbles = Jitter(0.5, change, change, change).draw(np.random.default_rng(0), len(views), around)[0]
     wobbles[: len(which)] = np.eye(2, 3)
     stack = warp(images, compose(maps[views], wobbles - [0, 0, RIM]), around, which[views])
     mean = stack[: len(which), RIM:-RIM, RIM:-RIM].mean(axis=0)
@@ -129,7 +130,7 @@ def class_templates(
     shape = round(zoom * examples.grid[0]), round(zoom * examples.grid[1])
     to_grid = np.column_stack([np.eye(2) / zoom, np.full(2, 0.5 / zoom - 0.5)])
     points, templates = (reference_triangle(framing, anchors) + 0.5) * zoom - 0.5, {}
-    most = min(_MOST_EXAMPLES, max(_ALL_EXAMPLES // len(labels), _LEAST_VIEWS))
+    most = min(_MOST_EXAMPLES, max(_ALL_PIXELS // (len(labels) * shape[0] * shape[1]), _LEAST_VIEWS))
     for c, label in enumerate(labels):
         members = np.flatnonzero(examples.classes == c)
         which = members[np.linspace(0, len(members) - 1, min(len(members), most)).astype(int)]

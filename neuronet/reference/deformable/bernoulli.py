@@ -10,9 +10,9 @@ from scipy import fft
 
 from neuronet.data.images import ImageSource, load_image, one_or_many
 from neuronet.errors import DataError, SettingError
-from neuronet.reference.deformable.fit import FLAT, Pose, check_start
+from neuronet.reference.deformable.fit import Pose, check_start
 from neuronet.reference.deformable.sampling import Spline, attention, on_image, pixels_of, registered, softened
-from neuronet.reference.deformable.warping import Local, WarpFit, Warping, lowered, verdict
+from neuronet.reference.deformable.warping import UNMOVED, Local, WarpFit, Warping, lowered, verdict
 from neuronet.settings import changed, require_within
 from neuronet.vision.templates import RIM, Template, checked_picture, spread_edges, template_of
 from neuronet.vision.warp import compose
@@ -146,7 +146,7 @@ def fit_bernoulli(
         return Bernoulli(chances, edges, weights * seen, s.floor), bool(edges[:, seen].any())
 
     placed, (term, has_edges) = start, at(start)
-    costs, held, outcome = [term(field).cost], 0.0, {"converged": False, "reason": FLAT}
+    costs, held, outcome = [term(field).cost], 0.0, UNMOVED
     best, prior = searched(pixels, chances, weights, start, s)
     other, has_others = at(best)
     # The search takes no account of the image's border, so its answer is checked.
@@ -156,9 +156,12 @@ def fit_bernoulli(
         u, more, settled = lowered(term, bases := s.bases(shape), np.zeros((2, 1, 1)), s)
         costs, field = costs + [each + held for each in more], bases[-1].field(u)
         outcome = verdict(field, settled, costs[-1] < 0 and term.correlation(field) > _ALIKE)
-    outcome |= {
-        "history": np.array(costs),
-        "displacement": np.dstack(field[::-1]),
-        "correlation": term.correlation(field),
-    }
-    return BernoulliFit(image=pixels, pose=start, placed=placed, **outcome)
+    return BernoulliFit(
+        image=pixels,
+        pose=start,
+        placed=placed,
+        history=np.array(costs),
+        displacement=np.moveaxis(field[::-1], 0, 2),
+        correlation=term.correlation(field),
+        **outcome,
+    )

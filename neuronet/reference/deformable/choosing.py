@@ -27,7 +27,7 @@ def learn_templates(
     if framing is None:
         if len(shapes := {image.shape for image in crops.images}) != 1:
             raise DataError("the crops differ in size; give the framing of a model that learned from them")
-        framing = Framing(*2 * [shapes.pop()])
+        framing = Framing(grid := shapes.pop(), grid)
     return class_templates(Examples.framed(framing, crops.images, classes), names.tolist(), framing, None)
 
 
@@ -47,7 +47,7 @@ def fit_costs(
     for label in sorted(set(candidates.ravel().tolist()) - set(templates)):
         raise unknown("template", label, templates)
     fitter_of, costs = cache(lambda label: fitter(how, templates[label], **settings)), np.full(candidates.shape, np.inf)
-    for image, k in progress(np.argwhere(np.ones(costs.shape) if tried is None else tried), "Fitting"):
+    for image, k in progress(np.argwhere(np.ones(costs.shape) if tried is None else tried).tolist(), "Fitting"):
         label = candidates[image, k]
         shift = np.subtract(stack[image].shape, templates[label].mean.shape)[::-1] / 2
         costs[image, k] = fitter_of(label)(stack[image], Pose.similarity(shift)).cost

@@ -11,9 +11,9 @@ from scipy.ndimage import correlate1d, gaussian_filter
 from neuronet.data.images import ImageSource, load_image
 from neuronet.errors import DataError
 from neuronet.reference.deformable.field_basis import FieldBasis
-from neuronet.reference.deformable.fit import FLAT, Pose, check_start
+from neuronet.reference.deformable.fit import Pose, check_start
 from neuronet.reference.deformable.sampling import Spline, attention, on_image, pixels_of, registered, softened
-from neuronet.reference.deformable.warping import Local, WarpFit, Warping, lowered, posterior, verdict
+from neuronet.reference.deformable.warping import UNMOVED, Local, WarpFit, Warping, lowered, posterior, verdict
 from neuronet.settings import changed, require_within
 from neuronet.vision.templates import Template, checked_picture, crop_anchors
 
@@ -132,8 +132,7 @@ def fit_image(
     if chosen.shading is not None:
         picture, data = (each - gaussian_filter(each, chosen.shading, output=np.float64) for each in (picture, data))
     term, finest, u = Gaussian(picture, data, weights), bases[-1], np.zeros((2, *bases[-1].weights.shape))
-    costs, outcome = [posterior(term, finest, u)[0]], {"converged": False, "reason": FLAT}
-    field = finest.field(u)
+    costs, field, outcome = [posterior(term, finest, u)[0]], finest.field(u), UNMOVED
     if not flat:
         near = finest.extended(_approach(picture, data, weights, bases, chosen))
         if (cost := posterior(term, finest, near)[0]) < costs[0]:
@@ -146,7 +145,7 @@ def fit_image(
         pose=start,
         placed=start,
         history=np.array(costs),
-        displacement=np.dstack(field[::-1]),
+        displacement=np.moveaxis(field[::-1], 0, 2),
         correlation=term.correlation(field),
         **outcome,
     )

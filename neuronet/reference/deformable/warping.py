@@ -14,13 +14,13 @@ from scipy.ndimage import map_coordinates
 from scipy.optimize import minimize
 
 from neuronet.reference.deformable.field_basis import FieldBasis, finest_level
-from neuronet.reference.deformable.fit import Fit, Pose, as_points
+from neuronet.reference.deformable.fit import FLAT, Fit, Pose, as_points
 from neuronet.settings import require_within
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-UNLIKE = "the image does not resemble the template"
+UNMOVED: dict[str, Any] = {"converged": False, "reason": FLAT}
 _HALVINGS = 8
 _PATIENCE = 3  # steps of descent over which the fall of the cost is judged
 _MESH = 9  # lines each way
@@ -126,7 +126,7 @@ def verdict(displacement: np.ndarray, settled: bool, alike: bool) -> dict[str, A
     """`converged` and `reason` of a fit that ended at this field."""
     (yy, yx), (xy, xx) = (np.gradient(each) for each in displacement)
     faults = {
-        UNLIKE: not alike,
+        "the image does not resemble the template": not alike,
         "the deformation folds the template": ((1 + yy) * (1 + xx) - yx * xy).min() <= 0,
         "the template slid off its start": (abs(displacement).mean(axis=(1, 2)) > np.divide(yy.shape, 2)).any(),
         "the cost was still falling at the last step": not settled,
