@@ -39,7 +39,7 @@ def over_images(work: Callable[[str, np.ndarray], Result], data: Data, descripti
 
 
 def detect(model: Any, data: Data, threshold: float | None = None, target: object = None) -> list[list[Detection]]:
-    """`model.detect` for each image of `data`, on all cores. `model` may also be a file, or the name of one that ships."""
+    """`model.detect` for each image of `data`, on all cores. `model` may also be a file or a shipped name."""
     detector = load(model) if isinstance(model, str | PathLike) else model
 
     def found(name: str, image: np.ndarray) -> list[Detection]:

@@ -5,7 +5,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
+import neuronet
+from neuronet.experiments.cli import app
 from neuronet.layers.presets import preset
 
 ROOT = Path(__file__).parent.parent
@@ -46,3 +49,20 @@ def test_the_table_of_settings_is_the_presets():
         changed.setdefault("anchors", changed.get("photographs", tuned))
         for kind, (base, job) in (jobs | {"book": ("book", "detector")}).items():
             assert changed.get(kind, written[base]) == text(getattr(preset(base, job), name)), name
+
+
+def test_the_references_name_every_public_name_command_and_option():
+    reference, commands = ((ROOT / "docs" / name).read_text() for name in ("api.md", "commands.md"))
+    assert [name for name in neuronet.__all__ if not re.search(rf"`{name}[`(]", reference)] == []
+    top = get_command(app).commands
+    every = top | {f"train {name}": command for name, command in top.pop("train").commands.items()}
+    for name, command in every.items():
+        usage = re.search(rf"^neuronet {name}\b.*(\n .*)*", commands, re.M)[0]
+        options = [each.opts for each in command.params if each.opts[0].startswith("-")]
+        assert [each for each in options if not any(form in usage for form in each)] == [], name
+
+
+def test_the_readme_lists_every_page_and_the_manual_every_experiment():
+    readme, listed = (ROOT / "README.md").read_text(), (ROOT / "docs/experiments.md").read_text()
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+    assert [each["name"] for each in neuronet.list_experiments() if f"`{each['name']}`" not in listed] == []
