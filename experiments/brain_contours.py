@@ -25,8 +25,7 @@ from neuronet.view.style import GREEN, figure
 from neuronet.vision.warp import warp
 
 QUICK = {"phantoms": 6, "train": 4, "counting": "grid=48 features=20 copies=100"}
-_GRID = 128
-_MODEL = {"grid": _GRID, "span": 0.68, "features": 100, "step_two": "features", "neighbourhood": 5, "final": False}
+_MODEL = {"grid": 128, "span": 0.68, "features": 100, "step_two": "features", "neighbourhood": 5, "final": False}
 _HORNS = np.array([[-0.3, -0.5], [0.3, 0.02]])  # the corners of their box, in halves of the head's width and height
 Case = tuple[np.ndarray, np.ndarray]  # an image, and the mask of its tumour
 
@@ -123,6 +122,10 @@ def run_ventricles(settings: Settings, report: Report, images: list[np.ndarray])
         for best in detector.detect(image)[:1]
     ]
     report.figure("heads-detected", len(fits) / len(images[count:]))
+    # Many slices miss the horns, or a tumour has closed them. Fluid is taken to be under 0.6 of the tissue's grey.
+    wet = [fit for fit in fits if np.mean(fit.image[enclosed(fit.start, fit.image.shape)] < 0.6 * fit.outside) > 0.25]
+    report.figure("starts-on-fluid", len(wet) / max(len(fits), 1))
+    report.figure("converged-on-fluid", float(np.mean([fit.converged for fit in wet] or np.nan)))
     if good := [fit for fit in fits if fit.converged]:
         report.figure("ventricles-converged", len(good) / len(fits))
         # Nobody has outlined the ventricles, so the measure is how dark the inside is against the tissue.

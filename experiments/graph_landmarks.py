@@ -1,6 +1,7 @@
 """Section 12.5: landmarks by dynamic programming, on a deformed letter among others, and on real faces."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -36,7 +37,7 @@ class Settings:
     landmarks: int = 8  # evenly spaced along the letter's stroke
     bend: float = 3  # pixels: the largest smooth displacement, beside a turn of up to 0.15 and a scale of up to 10%
     clutter: int = 4  # other symbols around the letter
-    faces: bool = True  # also learn from 20 people of orl-faces, and search the other 20
+    faces: bool = True  # also learn from half the people of orl-faces, and search the others
 
     def __post_init__(self) -> None:
         require_counts(self, clutter=0)
@@ -100,6 +101,7 @@ def run(settings: Settings, report: Report) -> None:
     if settings.faces:
         data = faces(collection("orl-faces"))
         assert data.anchors is not None
-        half = len(data.images) // 2
-        graph = train_graph(data.images[:half], _ON_FACE @ data.anchors[:half], side=21)
+        people = [Path(name).parent for name in data.names]
+        half = people.index(people[len(people) // 2])  # nobody is on both sides
+        graph = train_graph(data.images[:half], _ON_FACE @ data.anchors[:half], side=25)
         scored(report, "face", graph, list(data.images[half:]), data.anchors[half:], 4)

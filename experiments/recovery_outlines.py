@@ -3,7 +3,8 @@
 Each function draws a random figure, moves it by a random smooth field whose largest displacement on the figure is
 `largest` pixels, adds noise, and fits the unmoved figure with default settings. It returns the mean error in pixels of
 the start and of the fit. For the graph that is the distance of each landmark from its true place. For the contour and
-the curve it is the distance of each point from the true line, since a slide along a line leaves no trace in an image.
+the curve it is the distance of each point from the true line, since a slide along a line leaves no trace in an image;
+with `pointwise` it is each point's distance from its own true place, slide included.
 """
 
 from collections.abc import Callable
@@ -59,20 +60,29 @@ def photographed(ink: np.ndarray, random: np.random.Generator, noise: float = NO
     return np.rint(grey).clip(0, 255).astype(np.uint8)
 
 
-def contour(random: np.random.Generator, largest: float) -> tuple[float, float]:
+def _errors(
+    start: np.ndarray, end: np.ndarray, truth: np.ndarray, pointwise: bool, closed: bool = False
+) -> tuple[float, float]:
+    before, after = (
+        np.hypot(*(each - truth).T) if pointwise else distances(each, truth, closed) for each in (start, end)
+    )
+    return float(before.mean()), float(after.mean())
+
+
+def contour(random: np.random.Generator, largest: float, pointwise: bool = False) -> tuple[float, float]:
     """A filled blob about 50 pixels across."""
     template = blob(random, SIDE / 2, 24, 0.12)
     truth = smooth_field(random, largest, template)(template)
     fit = fit_contour(photographed(filled(truth, (SIDE, SIDE)), random), template)
-    return float(distances(fit.start, truth, True).mean()), float(distances(fit.points, truth, True).mean())
+    return _errors(template, fit.carry(template), truth, pointwise, closed=True)
 
 
-def curve(random: np.random.Generator, largest: float) -> tuple[float, float]:
+def curve(random: np.random.Generator, largest: float, pointwise: bool = False) -> tuple[float, float]:
     """Three quarters of a blob's outline, drawn 2 to 4 pixels wide."""
     template = blob(random, SIDE / 2, 24, 0.12)[:192:2]
     truth = smooth_field(random, largest, template)(template)
     fit = fit_curve(photographed(stroked(truth, (SIDE, SIDE), random.uniform(2, 4)), random), template)
-    return float(distances(fit.start, truth).mean()), float(distances(fit.points, truth).mean())
+    return _errors(fit.start, fit.points, truth, pointwise)
 
 
 def graph(random: np.random.Generator, largest: float) -> tuple[float, float]:
@@ -83,5 +93,4 @@ def graph(random: np.random.Generator, largest: float) -> tuple[float, float]:
     moved = smooth_field(random, largest, marks)
     before, after = (sum(filled(move(each), (SIDE, SIDE)) for each in outlines) for move in (np.asarray, moved))
     fit = fit_graph(photographed(after, random), train_graph(photographed(before, random), marks))
-    start, end = (float(np.linalg.norm(points - moved(marks), axis=1).mean()) for points in (fit.start, fit.points))
-    return start, end
+    return _errors(fit.start, fit.points, moved(marks), pointwise=True)

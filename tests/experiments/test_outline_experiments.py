@@ -25,6 +25,12 @@ def test_a_deformation_of_three_pixels_is_recovered(model):
     assert before > 0.7 and after < 0.3
 
 
+@pytest.mark.parametrize("model", [recovery_outlines.contour, recovery_outlines.curve])
+def test_each_point_comes_within_a_pixel_of_its_own_place(model):
+    before, after = np.mean([model(np.random.default_rng(seed), 3, pointwise=True) for seed in range(4)], axis=0)
+    assert before > 1.3 and after < 1
+
+
 def test_both_models_improve_on_a_detected_e(found):
     figures = found("deformable-e", {"fits"})
     assert figures["contour-dice"] > max(figures["contour-dice-before"], 0.85)

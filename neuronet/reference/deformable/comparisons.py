@@ -14,9 +14,9 @@ _PIXELS_A_STRIP = 1 << 11
 _PLACES = 1500  # of each training image, at which false alarms are counted
 
 
-def smoothed(image: np.ndarray) -> np.ndarray:
-    """So that one noisy pixel at the centre does not decide every comparison."""
-    return ndimage.gaussian_filter(image.astype(np.float32), 1, mode="nearest")
+def smoothed(image: np.ndarray, side: int) -> np.ndarray:
+    """So that one noisy pixel at the centre of a mask of this side does not decide every comparison."""
+    return ndimage.gaussian_filter(image.astype(np.float32), side / 13, mode="nearest")
 
 
 @cache
@@ -62,8 +62,9 @@ def choose_masks(
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each landmark of (images, n, 2), a mask and its two thresholds.
 
-    A mask's thresholds are the highest at which it fires near the landmark in every image, less `slack`. The mask that
-    then fires least often elsewhere is chosen, from the pool and from the signs that the images themselves agree on.
+    The mask is the one that the fewest other places match as well as the landmark does, on the mean over the images. It
+    comes from the pool, or from the signs that the images themselves agree on. Its thresholds are the highest at which
+    it fires near the landmark in every image, or all but one in twenty of many, less `slack`.
     """
     near, elsewhere, steps = [], [], np.indices((2 * NEAR + 1,) * 2).reshape(2, -1).T - NEAR
     for grey, marks in zip(greys, np.rint(landmarks).astype(int), strict=True):
@@ -78,12 +79,15 @@ def choose_masks(
     own = [(np.sign(usual) * (np.abs(usual) >= agreement)).astype(np.int8) for agreement in (0.5, 0.8)]
     masks = np.concatenate([*own, pool(side)])
     others = shares(np.concatenate(elsewhere[:: -(-len(elsewhere) // 12)]), masks)
-    chosen, thresholds = [], []
+    ranked, chosen, thresholds = np.sort(others.mean(axis=1)), [], []
     for squares in around:
         agreed = shares(squares, masks)
-        best = agreed.min(axis=1, keepdims=True).argmax(axis=3, keepdims=True)
-        highest = np.take_along_axis(agreed, best, axis=3).min(axis=(2, 3))
-        alarms = (others >= highest[..., None] - slack).all(axis=1).sum(axis=1)
-        chosen.append(np.lexsort([-highest.sum(axis=1), alarms])[0])
-        thresholds.append(highest[chosen[-1]] - slack)
+        best = np.take_along_axis(agreed, agreed.mean(axis=1, keepdims=True).argmax(axis=3, keepdims=True), axis=3)[
+            ..., 0
+        ]
+        scores = best.mean(axis=1)
+        # Less some slack here too, or a mask that fits its few images exactly would seem to have no rivals.
+        rivals = np.array([len(row) - row.searchsorted(own - slack) for row, own in zip(ranked, scores, strict=True)])
+        chosen.append(np.lexsort([-scores.mean(axis=1), np.sqrt(rivals).mean(axis=1)])[0])
+        thresholds.append(np.sort(best[chosen[-1]])[:, len(greys) // 40] - slack)
     return masks[chosen], np.array(thresholds)

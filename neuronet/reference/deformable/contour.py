@@ -110,7 +110,9 @@ def _fit(image: np.ndarray, start: np.ndarray, settings: ContourSettings) -> tup
         elif not final and (reason == COLLAPSED or evidence < _SIGNIFICANT):
             margin, reached = 2 * margin, None
         else:
-            reason = _FAINT if reason == SETTLED and evidence < _SIGNIFICANT * grain else reason
+            # Means less than a standard deviation apart must also stand the count of pixels by the grain.
+            if reason == SETTLED and evidence < _SIGNIFICANT * (grain if split.pull * window.area < 1 else 1):
+                reason = _FAINT
             return state.points + low, earlier + history, reason, (split.inside, split.outside)
 
 

@@ -16,8 +16,8 @@ from neuronet.reference.deformable.triangles import Triangle, best_match, peelin
 from neuronet.settings import changed, require_within
 
 _SHORTLIST = 16  # pixels, of those whose signs agree best, for each candidate
+_LEVEL = 0.01  # of the signs: a pixel so near to the best of its neighbours may be shortlisted
 _LEAST_FOUND = 0.75  # of the landmarks, in a fit that counts as converged
-_LEAST_LIKENESS = 0.5  # the correlation with its mean patch of a landmark that counts as found
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +29,13 @@ class Graph:
     masks: np.ndarray = field(repr=False)
     thresholds: np.ndarray = field(repr=False)  # on the shares of the +1 cells and of the -1 cells
     patches: np.ndarray = field(repr=False)  # the mean picture around it
+    likeness: np.ndarray = field(repr=False)  # the least correlation with that picture at which it counts as found
 
 
 @dataclass(frozen=True)
 class GraphSettings:
     radius: int | None = None  # of the search about each landmark's start, in the template's pixels
-    candidates: int = 25  # the most places tried for a landmark
+    candidates: int = 40  # the most places tried for a landmark
     bound: float = 0.6  # the most that a triangle's angle (radians) or log ratio of sides may change
     likeness: float = 1.0  # a place costs its share of wrong signs, and this times 1 less its patch's correlation
     missing: float = 0.3  # the further cost of a place where the feature does not fire
@@ -74,7 +75,7 @@ def train_graph(
     require_whole("side", side, 7, 41)
     if side % 2 == 0 or not 0 <= slack < 1:
         raise SettingError(f"side must be odd and slack from 0 to under 1, not {side} and {slack}")
-    greys, marks = [comparisons.smoothed(image) for image in one_or_many(images)], np.asarray(landmarks, object)
+    greys, marks = [comparisons.smoothed(image, side) for image in one_or_many(images)], np.asarray(landmarks, object)
     each = [as_points(points, "landmarks", 3) for points in (np.atleast_1d(marks) if marks.ndim != 2 else [marks])]
     if len(each) != len(greys) or len({len(points) for points in each}) > 1:
         raise DataError(
@@ -85,10 +86,12 @@ def train_graph(
             raise DataError(f"landmarks: some lie outside image {number}")
     places = np.mean(each, axis=0)
     order = peeling_order(triangulated(places) if triangles is None else triangles, len(places))
-    patches = np.mean([_patches(grey, points, side) for grey, points in zip(greys, each, strict=True)], axis=0)
+    seen = np.array([_patches(grey, points, side) for grey, points in zip(greys, each, strict=True)])
+    patches = _normalised(seen.mean(axis=0))
     if len(blank := np.flatnonzero(~patches.any(axis=(1, 2)))):
         raise DataError(f"landmarks: the images are flat around landmark {blank[0]}")
-    return Graph(places, order, *comparisons.choose_masks(greys, np.array(each), side, slack), patches)
+    likeness = np.quantile((seen * patches).sum(axis=(2, 3)), 0.1, axis=0).clip(0.25, 0.6)
+    return Graph(places, order, *comparisons.choose_masks(greys, np.array(each), side, slack), patches, likeness)
 
 
 def _patches(grey: np.ndarray, points: np.ndarray, side: int) -> np.ndarray:
@@ -126,7 +129,7 @@ def _candidates(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """One landmark's best places (x, y), their costs, and whether its feature fires there."""
     fires, agreed = (shares >= thresholds[:, None, None] - 1e-6).all(axis=0), shares.mean(axis=0)
-    shortlist = np.flatnonzero(allowed)
+    shortlist = np.flatnonzero(allowed & (agreed >= ndimage.maximum_filter(agreed * allowed, 3) - _LEVEL))
     shortlist = shortlist[
         np.argsort(-(fires + agreed).ravel()[shortlist], kind="stable")[: _SHORTLIST * settings.candidates]
     ]
@@ -155,7 +158,7 @@ def _matched(
     fine = _correlated(grey, near, _normalised(template.patches[:, rim:-rim, rim:-rim]), (1 / 2, 1 / 4, 1 / 8, 1 / 16))[
         0
     ]
-    return history, fine if settings.subpixel else whole, fired & (likeness >= _LEAST_LIKENESS)
+    return history, fine if settings.subpixel else whole, fired & (likeness >= template.likeness)
 
 
 def fit_graph(image: ImageSource, template: Graph, pose: Pose | None = None, **settings: object) -> GraphFit:
@@ -169,14 +172,16 @@ def fit_graph(image: ImageSource, template: Graph, pose: Pose | None = None, **s
         raise DataError(f"template: expected the Graph that train_graph returns, not {type(template).__name__}")
     model, side, count = template.points, template.masks.shape[1], len(template.points)
     radius = chosen.radius or (np.inf if pose is None else max(np.ptp(model, axis=0).max() / 2, 4))
-    pose, low, grey = Pose.of(pose), np.zeros(2), comparisons.smoothed(image)
+    pose, low, grey = Pose.of(pose), np.zeros(2), comparisons.smoothed(image, side)
     onto = pose
     if radius < np.inf:
         check_start(pose(model), image.shape)
         low = np.floor(model.min(axis=0) - radius - side)
         onto, shape = pose @ Pose.similarity(low), np.ceil(model.max(axis=0) + radius + side - low).astype(int)[::-1]
         soft = ndimage.gaussian_filter(image.astype(np.float32), min(max(pose.scale - 1, 0) / 2, 16))
-        grey = comparisons.smoothed(ndimage.affine_transform(soft, onto.sampling, 0, shape, order=1, mode="nearest"))
+        grey = comparisons.smoothed(
+            ndimage.affine_transform(soft, onto.sampling, 0, shape, order=1, mode="nearest"), side
+        )
     grid = np.moveaxis(np.indices(grey.shape)[::-1], 0, -1)
     seen = inside(onto(grid), image.shape)
     allowed = [seen & (np.abs(grid - place).max(axis=-1) <= radius) for place in model - low]

@@ -42,7 +42,7 @@ def test_shares_are_those_of_the_definition_and_ignore_an_increasing_map():
 
 def test_a_chosen_mask_fires_near_its_landmark_in_every_training_image():
     marks = np.rint(CORNERS + np.random.default_rng(1).uniform(-2, 2, (3, 5, 2)))
-    greys = [comparisons.smoothed(picture(each)) for each in marks]
+    greys = [comparisons.smoothed(picture(each), 11) for each in marks]
     masks, thresholds = comparisons.choose_masks(greys, marks, 11, 0)
     for grey, each in zip(greys, marks.astype(int), strict=True):
         fires = (comparisons.share_maps(grey, masks) >= thresholds[..., None, None] - 1e-6).all(axis=1)
