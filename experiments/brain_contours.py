@@ -15,11 +15,11 @@ from neuronet.experiments.brain_slices import outline_anchors, slices
 from neuronet.experiments.catalogue import Report
 from neuronet.experiments.recovery_outlines import blob, filled
 from neuronet.progress import progress
+from neuronet.reference.counting import preset
 from neuronet.reference.deformable.contour import ContourFit, fit_contour
 from neuronet.reference.deformable.fit import Pose
 from neuronet.reference.deformable.polygons import enclosed
 from neuronet.reference.deformable.tracing import contour_of
-from neuronet.reference.counting import preset
 from neuronet.settings import require_counts
 from neuronet.view.style import GREEN, figure
 from neuronet.vision.warp import warp
@@ -49,7 +49,7 @@ def dice(one: np.ndarray, other: np.ndarray) -> float:
 
 
 def tumours(images: list[np.ndarray], names: list[str]) -> tuple[list[Case], list[Case]]:
-    """(image, mask) of the slices that have a tumour: every third by name, on which settings are chosen, and the rest."""
+    """(image, mask) of the slices with a tumour: every third by name, on which settings are chosen, and the rest."""
     masks = {name: load_image(Path(name).with_stem(f"{Path(name).stem}_mask")) > 0 for name in sorted(names)}
     cases = [(images[names.index(name)], mask) for name, mask in masks.items() if mask.any()]
     return cases[::3], [case for k, case in enumerate(cases) if k % 3]

@@ -12,7 +12,6 @@ from neuronet.experiments import script_e
 from neuronet.experiments.brain_contours import dice
 from neuronet.experiments.catalogue import Report
 from neuronet.progress import progress
-from neuronet.vision.search import reference_triangle
 from neuronet.reference.deformable.contour import fit_contour
 from neuronet.reference.deformable.curve import fit_curve
 from neuronet.reference.deformable.fit import PointFit, Pose
@@ -20,6 +19,7 @@ from neuronet.reference.deformable.polygons import enclosed
 from neuronet.reference.deformable.tracing import contour_of, curve_of
 from neuronet.view.style import figure
 from neuronet.vision.pyramid import pyramid
+from neuronet.vision.search import reference_triangle
 
 QUICK = {"scenes": 2, "counting": "copies=100"}
 

@@ -90,7 +90,9 @@ def scored(report: Report, name: str, graph: Graph, images: list[np.ndarray], tr
     )
     report.figure(f"{name}-error", float(np.median(errors)))
     report.figure(f"{name}-matched", float(np.mean(errors.mean(axis=1) < near)))
-    report.figure(f"{name}-converged", float(np.mean([fit.converged for fit in fits])))
+    converged = np.array([fit.converged for fit in fits])
+    report.figure(f"{name}-converged", converged.mean())
+    report.figure(f"{name}-converged-but-wrong", (converged & (errors.mean(axis=1) >= near)).mean())
     report.plot(name, plot_fits(graph, fits[:: max(len(fits) // 4, 1)][:4]))
 
 

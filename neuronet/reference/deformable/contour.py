@@ -75,7 +75,7 @@ class ContourFit(PointFit):
 def _fit(image: np.ndarray, start: np.ndarray, settings: ContourSettings) -> tuple[np.ndarray, list[float], str, tuple]:
     """The contour, its history, why it stopped, and the two means, for a start of positive area.
 
-    The outside is a window about the start. A disc may be a seed deep in its object, so its window doubles until the disc
+    The outside is a window about the start. A disc may be a seed deep in its object, so its window doubles until it
     stands out. Any window doubles if nothing is found in it, and moves outwards when the contour reaches its edge.
     """
     corner, basis = np.subtract(image.shape[::-1], 1), wavelets(settings.order, settings.last, settings.samples)

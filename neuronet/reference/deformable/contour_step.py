@@ -17,8 +17,8 @@ def springs_of(
     """The Hessian, as springs (4, points): xx, yy and xy at each point, and one that links it to the point before.
 
     A point resists a move along its normal as far as the image's edge is sharp there. The rest is damping; the links,
-    which move a `linked` share of the perimeter as one, keep points from running into cusps. `held` (2, points) stiffens
-    the links, and the points themselves.
+    which move a `linked` share of the perimeter as one, keep points out of cusps. `held` (2, points) stiffens the
+    links, and the points themselves.
     """
     count, perimeter = len(points), 0.0
     springs = np.empty((4, count))

@@ -54,7 +54,7 @@ def crosses_itself(points: np.ndarray) -> bool:
 
 @kernel
 def mark_crossings(points: np.ndarray, crossed: np.ndarray) -> int:
-    """Marks the ends of each side of a closed polygon that meets another. Returns the most sides in a loop so cut off."""
+    """Marks the ends of the sides of a closed polygon that meet others. Returns the most sides in a loop so made."""
     count, loop = len(points), 0
     # Most contours wind once about their centre without turning back, and those cannot cross themselves.
     middle_x = middle_y = 0.0

@@ -1,9 +1,7 @@
 """Tracking a curve by active testing in a tree of arcs (section 12.4; Geman and Jedynak, 1996)."""
 
-from cmath import exp as turned
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import exp, log, radians
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,6 +11,7 @@ from scipy import ndimage
 from neuronet.data.images import ImageSource, load_image
 from neuronet.errors import DataError
 from neuronet.reference.deformable import ridges
+from neuronet.reference.deformable.arcs import Arc, Tree, tail
 from neuronet.reference.deformable.curve import LEAST_CLARITY, CurveFit, RidgeSettings
 from neuronet.reference.deformable.fit import FLAT, Pose, as_points, check_start, inside
 from neuronet.settings import changed, require_within
@@ -50,88 +49,6 @@ class Track(CurveFit):
         return {**super().as_json(), "tests": self.tests}
 
 
-class Arc:
-    """A node of the ternary tree. Places and steps are complex numbers, x + iy."""
-
-    __slots__ = ("children", "end", "evidence", "mass", "parent", "step")
-
-    def __init__(self, parent: "Arc | None", end: complex, step: complex) -> None:
-        self.parent, self.end, self.step = parent, end, step
-        self.children: list[Arc] = []
-        self.evidence: float | None = None  # log r: the likelihood ratio of its test, once that is made
-        self.mass = 0.0  # log m: the mean likelihood ratio of the paths from here down
-
-
-class Tree:
-    """The posterior of the paths from an arc, given the tests so far."""
-
-    def __init__(self, root: Arc, settings: TrackSettings) -> None:
-        self.root, self.on, self.off, self.evidence = root, settings.on, settings.off, settings.evidence
-        self.turns = [turned(1j * radians(settings.turn) * way) for way in (0, -1, 1)]
-        self.entropies = _entropy(self.on), _entropy(self.off)
-        # Where the information of a test peaks.
-        chance = 1 / (1 + exp((self.entropies[0] - self.entropies[1]) / (self.on - self.off)))
-        self.peak = (chance - self.off) / (self.on - self.off)
-
-    def below(self, arc: Arc, posterior: float) -> list[tuple[float, Arc]]:
-        """The three arcs after one that has this posterior, each with its own."""
-        if not arc.children:
-            arc.children = [Arc(arc, arc.end + arc.step * turn, arc.step * turn) for turn in self.turns]
-        whole = arc.mass - (arc.evidence or 0)
-        return [(posterior * exp(child.mass - whole) / 3, child) for child in arc.children]
-
-    def record(self, arc: Arc, present: bool) -> None:
-        arc.evidence = self.evidence[present]
-        arc.mass += arc.evidence
-        while arc is not self.root and arc.parent is not None:
-            arc = arc.parent
-            a, b, c = (child.mass for child in arc.children)
-            most = max(a, b, c)
-            arc.mass = (arc.evidence or 0) + most + log((exp(a - most) + exp(b - most) + exp(c - most)) / 3)
-
-    def information(self, z: float) -> float:
-        """What the test of an arc with posterior `z` tells about the path, in nats."""
-        return _entropy(z * self.on + (1 - z) * self.off) - z * self.entropies[0] - (1 - z) * self.entropies[1]
-
-    def most_informative(self) -> Arc:
-        """The best arc to test in the whole tree. Posteriors fall with depth, which bounds the search."""
-        best, most, pending = self.root, -1.0, self.below(self.root, 1)
-        while pending:
-            z, arc = pending.pop()
-            gain = self.information(z)
-            if arc.evidence is None and gain > most:
-                best, most = arc, gain
-            if z > self.peak or gain > most:
-                pending += sorted(self.below(arc, z), key=lambda each: each[0])
-        return best
-
-    def likeliest(self, least: float) -> list[Arc]:
-        """The likeliest arc at each turn, for as long as its posterior is at least `least` and tests lie ahead."""
-        path, z, arc = [], 1.0, self.root
-        while arc.children:
-            z, arc = max(self.below(arc, z), key=lambda each: each[0])
-            if z < least:
-                break
-            path.append(arc)
-        return path
-
-
-def _entropy(p: float) -> float:
-    return -p * log(p) - (1 - p) * log(1 - p)
-
-
-def _tail(arc: Arc) -> tuple[float, list[Arc]]:
-    """The run of tested arcs after `arc` with the most evidence, a failure weighing double. It may be empty."""
-    best: tuple[float, list[Arc]] = 0, []
-    for child in arc.children:
-        if child.evidence is not None:
-            gain, rest = _tail(child)
-            best = max(
-                best, (gain + child.evidence - abs(child.evidence) / 3, [child, *rest]), key=lambda each: each[0]
-            )
-    return best
-
-
 def _follow(tree: Tree, test: Callable[[Arc], bool], settings: TrackSettings) -> tuple[list[Arc], int, str | None]:
     """The arcs of the track, the number of tests, and why it ended, if the tests did not just run dry."""
     path: list[Arc] = []
@@ -146,8 +63,9 @@ def _follow(tree: Tree, test: Callable[[Arc], bool], settings: TrackSettings) ->
             sure = tree.likeliest(0)[:1]
         if tree.root.mass < (tree.root.evidence or 0):
             # What lies ahead is likelier without an endless curve. There may yet be a short one.
-            if not (sure := _tail(tree.root)[1][:1]):
-                return path, tests, None
+            sure = tail(tree.root)[1][:1]
+        if not sure:
+            return path, tests, None
         for arc in sure:
             if arc.evidence is None:
                 tests += 1
@@ -190,7 +108,7 @@ def track_curve(image: ImageSource, template: ArrayLike, pose: Pose | None = Non
         passed = ridges.is_ridge(centre, left, right, further, chosen.floor * ridge.contrast)
         return 2 * int((passed & inside(places[0], image.shape)).sum()) >= len(passed)
 
-    path, tests, ending = _follow(Tree(root, chosen), test, chosen)
+    path, tests, ending = _follow(Tree(root, chosen, chosen.turn), test, chosen)
     while path and (path[-1].evidence or 0) <= 0:
         path.pop()
     points, found = start[:1], False

@@ -12,7 +12,7 @@ Triangle = tuple[int, int, int]
 
 
 def triangulated(points: np.ndarray) -> list[Triangle]:
-    """A decomposable graph: each landmark in turn joins the side with which it makes the smallest, roundest triangle."""
+    """A decomposable graph: landmarks join it one by one, each making the smallest, roundest triangle it can."""
     places = points @ (1, 1j)
 
     def badness(triangle: Triangle) -> float:

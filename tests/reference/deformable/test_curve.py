@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 from neuronet.errors import DataError, SettingError
 from neuronet.experiments.brain_contours import circle
 from neuronet.experiments.recovery_outlines import blob, filled, photographed, stroked
+from neuronet.reference.deformable.arcs import Arc, Tree
 from neuronet.reference.deformable.curve import CurveSettings, best_polygon, fit_curve
 from neuronet.reference.deformable.fit import FLAT, Pose
 from neuronet.reference.deformable.polygons import crosses_itself, distances
 from neuronet.reference.deformable.ridges import Ridge, ridge_features
 from neuronet.reference.deformable.tracing import contour_of, curve_of
-from neuronet.reference.deformable.tracking import Arc, TrackSettings, Tree, track_curve
+from neuronet.reference.deformable.tracking import TrackSettings, track_curve
 
 seeds = st.integers(0, 10_000)
 SHAPE = (57, 101)
@@ -80,7 +81,7 @@ def entropy(chances):
 @given(seeds)
 def test_the_posterior_and_the_choice_of_test_are_those_of_all_paths(seed):
     random, chosen = np.random.default_rng(seed), TrackSettings(on=0.7, off=0.4)
-    tree, paths = Tree(Arc(None, 0j, 10 + 0j), chosen), np.array(list(product(range(3), repeat=4)))
+    tree, paths = Tree(Arc(None, 0j, 10 + 0j), chosen, 10), np.array(list(product(range(3), repeat=4)))
 
     def arcs():
         """Each arc of the first four levels: its posterior by the tree, itself, and which paths hold it."""
