@@ -33,9 +33,11 @@ def sampled(
     parts, edges = simulator.probe("C")[...], random.permutation(simulator.active("E"))[: _TRIES * most]
     for image, edge, row, column in edges.tolist():
         around = np.argwhere(parts[image, :, :, row, column])
-        if len(around) >= complexity and len(found) < most:
+        if len(around) >= complexity:
             chosen = sorted(map(tuple, random.permutation(around)[:complexity].tolist()))
             found[Arrangement(edge, tuple(chosen))] = True
+        if len(found) == most:
+            break
     return list(found)
 
 
@@ -62,7 +64,7 @@ def frequencies(network: Network, images: np.ndarray) -> np.ndarray:
 def classifier(
     model: Model, features: Sequence[Arrangement], spread: int, shown: np.ndarray, classes: np.ndarray
 ) -> Simulator:
-    """A network like the `model`'s but for F and W, after these presentations. W has one place if it spreads over all."""
+    """The `model`'s A on these features, after the presentations. W has one place if it spreads over the grid."""
     grid, settings = model.framing.grid, model.settings
     points = HERE if spread >= max(grid) else grid_points(grid, max(spread // 2, 2)).reshape(-1, 2)
     network = window_network(settings, features, points, spread)

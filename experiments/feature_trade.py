@@ -37,7 +37,6 @@ Pools = dict[int, list[Arrangement]]  # by complexity
 @dataclass(frozen=True)
 class Settings(common.Settings):
     preset: Literal["tuned"] = "tuned"  # the fixed threshold of `book` suits only its own W
-    part: Literal["held-out", "test"] = "test"
     train: int | None = 5000
     units: int | None = 12
     passes: int | None = 3
@@ -134,7 +133,7 @@ def plot_grids(grids: dict[str, Grid], title: str, number: str) -> Figure:
     for ax, complexity in zip(axes[0], complexities, strict=True):
         ax.set_title({0: "edges", 1: "pairs"}.get(complexity, f"{complexity + 1} edges together"))
         ax.legend(title=number, fontsize=8, title_fontsize=8)
-    plot.suptitle(title)
+    plot.suptitle(title + ("" if all(all(grid.values()) for grid in grids.values()) else " (a 0 is not drawn)"))
     return plot
 
 

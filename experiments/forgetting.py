@@ -1,7 +1,6 @@
 """Section 11.4: classes are learned one after another, and the earlier ones are tested as learning goes on."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -30,7 +29,6 @@ ORDERS = ("sequential", "rehearsed", "interleaved")
 
 @dataclass(frozen=True)
 class Settings(common.Settings):
-    part: Literal["held-out", "test"] = "test"
     train: int | None = 5000
     test: int | None = 1000
     units: int | None = 24
