@@ -12,9 +12,9 @@ from neuronet.experiments import script_e
 from neuronet.experiments.brain_contours import dice
 from neuronet.experiments.catalogue import Report
 from neuronet.progress import progress
-from neuronet.reference.deformable.contour import fit_contour
-from neuronet.reference.deformable.curve import fit_curve
-from neuronet.reference.deformable.fit import PointFit, Pose
+from neuronet.reference.deformable.contour import ContourFit, fit_contour
+from neuronet.reference.deformable.curve import CurveFit, fit_curve
+from neuronet.reference.deformable.fit import Pose
 from neuronet.reference.deformable.polygons import enclosed
 from neuronet.reference.deformable.tracing import contour_of, curve_of
 from neuronet.view.style import figure
@@ -36,7 +36,7 @@ def ink_in(image: np.ndarray, box: np.ndarray) -> np.ndarray:
     return ink & (image > 127)
 
 
-def plot_fits(fits: list[tuple[PointFit, PointFit]]) -> Figure:
+def plot_fits(fits: list[tuple[ContourFit, CurveFit]]) -> Figure:
     plot = figure(3.2 * len(fits), 7.4)
     for column, pair in zip(plot.subplots(2, len(fits), squeeze=False).T, fits, strict=True):
         for ax, fit in zip(column, pair, strict=True):

@@ -72,7 +72,7 @@ def letters(settings: Settings, random: np.random.Generator, count: int) -> tupl
 
 def plot_fits(graph: Graph, fits: list[GraphFit]) -> Figure:
     plot = figure(14, 5.6)
-    top, bottom = plot.subfigures(2, height_ratios=(2, 5))
+    top, bottom = plot.subfigures(2, squeeze=False, height_ratios=(2, 5))[:, 0]
     for number, (ax, mask) in enumerate(zip(top.subplots(1, len(graph.masks)), graph.masks, strict=True)):
         ax.imshow(mask, cmap="gray", vmin=-1, vmax=1)
         ax.set(title=f"mask {number}", xticks=[], yticks=[])

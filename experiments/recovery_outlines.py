@@ -91,6 +91,6 @@ def graph(random: np.random.Generator, largest: float) -> tuple[float, float]:
     marks = np.vstack([centre + 12 * square + random.uniform(-4, 4, (4, 2)) for centre in ((28, 32), (66, 62))])
     outlines = [resampled(corners, 512, closed=True) for corners in (marks[:4], marks[4:])]
     moved = smooth_field(random, largest, marks)
-    before, after = (sum(filled(move(each), (SIDE, SIDE)) for each in outlines) for move in (np.asarray, moved))
+    before, after = (np.add(*(filled(move(each), (SIDE, SIDE)) for each in outlines)) for move in (np.asarray, moved))
     fit = fit_graph(photographed(after, random), train_graph(photographed(before, random), marks))
     return _errors(fit.start, fit.points, moved(marks), pointwise=True)

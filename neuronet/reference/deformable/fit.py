@@ -65,7 +65,7 @@ class Pose:
         cls, shift: ArrayLike = (0, 0), scale: float = 1, rotation: float = 0, about: ArrayLike = (0, 0)
     ) -> "Pose":
         """Scale and turn about a point of the template, then shift. Radians turn x towards y: clockwise, as shown."""
-        shift, about = as_points([shift, about], "shift and about")  # type: ignore[list-item]
+        shift, about = as_points([shift, about], "shift and about")  # type: ignore[arg-type]
         cos, sin = scale * np.cos(rotation), scale * np.sin(rotation)
         linear = np.array([[cos, -sin], [sin, cos]])
         return cls(np.column_stack([linear, np.add(about, shift) - linear @ about]))
@@ -115,7 +115,7 @@ class Pose:
 
 def inside(points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Which points (..., 2) lie on an image of `shape`."""
-    return ((points >= -0.5) & (points <= np.subtract(shape[1::-1], 0.5))).all(axis=-1)
+    return np.asarray(((points >= -0.5) & (points <= np.subtract(shape[1::-1], 0.5))).all(axis=-1))
 
 
 def check_start(points: np.ndarray, shape: tuple[int, ...]) -> None:
