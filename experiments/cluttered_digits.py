@@ -136,7 +136,8 @@ def plot_errors(errors: dict[str, dict[str, float | None]]) -> Figure:
 
 def run(settings: Settings, report: Report) -> None:
     train, test = settings.split()
-    model, errors = trained(settings, train), {}
+    model = trained(settings, train)
+    errors: dict[str, dict[str, float | None]] = {}
     truth, numbers = common.class_numbers(model, test), np.arange(len(test))
     plot = figure(3.1 * _SHOWN, 1.8 * len(TASKS) + 0.4)
     plot.suptitle("The first scenes, then the first errors. Dots: the places that S selects. Ring: the best vote of A")

@@ -102,7 +102,8 @@ def learn_from_selection(model: Model, examples: Examples, scenes_of: Scenes, gr
     count, first = len(examples.classes), _by_slant(examples, groups)
     total, weights = count * passes_over(count, settings), np.full(count, 2 * _EASY)
     for start, stop in progress(spans(total, min(BATCH, -(-total // 16))), "Learning W -> A"):
-        which = random.choice(count, stop - start, p=weights / weights.sum())
+        size = max(stop - start, 2)  # clutter may be cut from the others
+        which = random.choice(count, size, p=weights / weights.sum())
         scenes, centres = scenes_of(examples.jittered(which, settings.jitter, random), random)
         others = random.integers(len(units), size=len(which))
         cues = np.where(random.random(len(which)) < _OWN_CUE, examples.classes[which], others)
