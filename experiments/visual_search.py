@@ -1,6 +1,8 @@
 """Section 11.5: how many fixations it takes to find a target, with its model primed and without."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Literal
 
@@ -60,6 +62,17 @@ def arrival(path: Fixations, target: np.ndarray, most: int) -> int:
     return int(there[0]) + 1 if len(there) else most + 1
 
 
+def searched(
+    fixations: Callable[..., list[Fixations]], shown: list[tuple[np.ndarray, np.ndarray]], most: int
+) -> tuple[list[Fixations], list[int]]:
+    """The path and the arrival in each display. Most primed searches end at once, so two fixations are tried first."""
+    paths = fixations([image for image, _ in shown], count=2)
+    if longer := [k for k, (path, (_, at)) in enumerate(zip(paths, shown, strict=True)) if arrival(path, at, 2) > 2]:
+        for k, path in zip(longer, fixations([shown[k][0] for k in longer], count=most), strict=True):
+            paths[k] = path
+    return paths, [arrival(path, at, most) for path, (_, at) in zip(paths, shown, strict=True)]
+
+
 def run(settings: Settings, report: Report) -> None:
     train, test = settings.split()
     counts, cells = sorted(set(settings.distractors)), int(np.ceil(np.sqrt(max(settings.distractors) + 1)))
@@ -82,8 +95,7 @@ def run(settings: Settings, report: Report) -> None:
                     display(examples, target, distractor, counts[k], cells, random) for _ in range(settings.trials)
                 ]
                 cue, circuits = (model.labels[target], primed) if priming == "primed" else (None, {})
-                paths = model.fixations([image for image, _ in shown], cue, most, **circuits)
-                taken[k, target] = [arrival(path, at, most) for path, (_, at) in zip(paths, shown, strict=True)]
+                paths, taken[k, target] = searched(partial(model.fixations, cue=cue, **circuits), shown, most)
                 found[k, target] = taken[k, target] <= most
             means, name = taken.mean(axis=(1, 2)), f"{preset}-{priming}-{likeness}"
             for count, mean in zip(counts, means, strict=True):
@@ -94,7 +106,7 @@ def run(settings: Settings, report: Report) -> None:
             ax.errorbar(counts, means, errors, fmt=line, color=colour, capsize=3, label=f"{priming}, {likeness}")
             if likeness == "like":
                 picture, last = pictures[priming == "unprimed"], int(taken[-1, -1, -1])
-                Fixations(paths[-1].image, *(each[:last] for each in list(vars(paths[-1]).values())[1:])).plot(picture)
+                replace(paths[-1], points=paths[-1].points[:last]).plot(picture)
                 picture.set_title(f"{priming}: the path to {model.labels[-1]}", parse_math=False)
         ax.set(
             title=preset, xlabel="distractors", ylabel="fixations to reach the target", ylim=(0, None), xticks=counts

@@ -53,14 +53,16 @@ def fixations(
     require_whole("count", count, 1)
     pixels = one_or_many(images)
     simulator.show([model.framing.polarity(image) for image in pixels])
-    places, labels, scores = [], [], []
+    places, labels, scores, silent = [], [], [], np.zeros(simulator.network["W"].shape, bool)
     for _ in range(count):  # one step to select, and one in which A votes and the winner is inhibited
         places.append(selected := simulator.active("S"))
         simulator.step()
         named = model.named(model.vote(simulator))
         labels.append(named.labels[selected[:, 0]])
         scores.append(named.scores[selected[:, 0]])
-        simulator.step()
+        with simulator.keeping_clamps():  # between fixations W is the union of all windows, which nothing needs
+            simulator.clamp("W", silent)
+            simulator.step()
         if not len(selected):
             break
     place, label, score = map(np.concatenate, (places, labels, scores))

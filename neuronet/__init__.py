@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from neuronet.experiments.demo import demo
     from neuronet.experiments.methods import converted, load, train_classifier, train_detector
     from neuronet.experiments.pages import page
-    from neuronet.experiments.refinement import refine
+    from neuronet.experiments.refinement import cost_bounds, refine, reject_by_fit
     from neuronet.experiments.report import Report
     from neuronet.experiments.responses import responses
     from neuronet.experiments.sweep_results import Sweep
@@ -52,6 +52,7 @@ _HOMES = {
     "Truth": "vision.scoring",
     "compare": "experiments.compare",
     "converted": "experiments.methods",
+    "cost_bounds": "experiments.refinement",
     "demo": "experiments.demo",
     "detect": "experiments.batches",
     "list_experiments": "experiments.catalogue",
@@ -64,6 +65,7 @@ _HOMES = {
     "page": "experiments.pages",
     "plot_layer": "view.probed",
     "refine": "experiments.refinement",
+    "reject_by_fit": "experiments.refinement",
     "responses": "experiments.responses",
     "run": "experiments.catalogue",
     "score": "vision.scoring",
@@ -90,6 +92,7 @@ __all__ = [
     "Truth",
     "compare",
     "converted",
+    "cost_bounds",
     "demo",
     "detect",
     "list_experiments",
@@ -102,6 +105,7 @@ __all__ = [
     "page",
     "plot_layer",
     "refine",
+    "reject_by_fit",
     "responses",
     "run",
     "score",

@@ -1,33 +1,19 @@
 """A CSV file of points: an x and a y a row."""
 
-import re
 
 import numpy as np
 
 from neuronet.data.anchors import axis_named
-from neuronet.data.files import FilePath, reading
-from neuronet.data.tables import Rows, is_number, numbers, read_rows, trimmed
+from neuronet.data.files import FilePath
+from neuronet.data.tables import is_number, numbers, read_rows, trimmed
 from neuronet.errors import DataError
-
-
-def _rows(path: FilePath) -> Rows:
-    """`read_rows`, mended where it relies on a file name in the first column."""
-    rows = read_rows(path)
-    with reading(path, "a CSV file") as file:
-        for line, text in enumerate(file.read().splitlines(), 1):
-            if fault := re.match(rb'[\s,;"]*(#N/A|#[A-Z/0]+[!?])', text):  # it would pass for a comment
-                raise DataError(f"{path}, line {line}: {fault[1].decode()!r} is not a number")
-    # Cut at its commas, 1,5;2,5 gives as many numbers as it truly has.
-    if any(re.fullmatch(r"[-\d]+\s*[;\t]\s*[-\d]+", cell) for cells in rows.values() for cell in cells):
-        return {line: [cell.strip() for cell in re.split("[;\t]", ",".join(cells))] for line, cells in rows.items()}
-    return rows
 
 
 def read_points(path: FilePath) -> np.ndarray:
     """The points (n, 2: x, y) in their order. Under a header that names x and y, other columns may lie among them."""
     points: list[list[float]] = []
     columns, width = None, 0
-    for line, row in _rows(path).items():
+    for line, row in read_rows(path).items():
         where, cells = f"{path}, line {line}", trimmed(row)
         axes = [axis_named(cell) for cell in row]
         if axes.count("x") == axes.count("y") == 1 and not any(map(is_number, cells)):

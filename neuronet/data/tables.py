@@ -15,6 +15,7 @@ Rows = dict[int, list[str]]
 
 MAX_BYTES = 256 << 20
 FURTHEST = 10**9
+_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")  # not a spreadsheet's #N/A or #DIV/0!
 
 
 def read_rows(path: FilePath) -> Rows:
@@ -26,7 +27,8 @@ def read_rows(path: FilePath) -> Rows:
             line = error.object.count(b"\n", 0, error.start) + 1
             raise DataError(f'{path}, line {line}: not UTF-8 text; save the table as "CSV UTF-8"') from error
         # The right separator is the one that leaves file names and numbers in cells of their own.
-        rows = max((_rows(text, separator) for separator in ",;\t"), key=_readable)
+        # Cut at its commas, 1,5;2,5 gives as many numbers as it truly has, so commas come last.
+        rows = max((_rows(text, separator) for separator in ";\t,"), key=_readable)
     _check_marks(path, rows)
     return rows
 
@@ -47,7 +49,7 @@ def _rows(text: str, separator: str) -> Rows:
     rows = {}
     for row in reader:
         cells = [cell.strip() for cell in row]
-        if (filled := trimmed(cells)) and (is_entry(filled) or not filled[0].startswith("#")):
+        if (filled := trimmed(cells)) and (is_entry(filled) or not _COMMENT.match(filled[0])):
             rows[reader.line_num] = cells
     return rows
 

@@ -73,7 +73,9 @@ class CountingDetector:
         """The same models with other scales, polarities, threshold or clustering."""
         for name in changes.keys() - set(SEARCH):
             raise unknown("setting of a search", name, SEARCH)
-        return CountingDetector(changed(self.settings, changes), self._models, self.framing, self.anchors)
+        twin = CountingDetector(changed(self.settings, changes), self._models, self.framing, self.anchors)
+        twin.templates = self.templates
+        return twin
 
     def save(self, path: FilePath) -> None:
         from neuronet.reference.counting.storage import save

@@ -52,7 +52,9 @@ class SceneDetector:
 
     def searching(self, **changes: object) -> "SceneDetector":
         """The same models and trees with other scales, polarities, threshold or clustering of detections."""
-        return SceneDetector(self.scene_settings, self.labels, self.clusters.searching(**changes), self.namer)
+        twin = SceneDetector(self.scene_settings, self.labels, self.clusters.searching(**changes), self.namer)
+        twin.templates = self.templates
+        return twin
 
     def save(self, path: FilePath) -> None:
         from neuronet.reference.scenes.storage import save
