@@ -64,7 +64,7 @@ def scatter(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Place each image anywhere in a larger one of `shape`, among `clutter` pieces cut from the other images.
 
-    This makes translated and cluttered MNIST. Returns the stack, and the (row, column) of each image's upper left
+    For the usual cluttered MNIST, see `cluttered`. Returns the stack, and the (row, column) of each image's upper left
     corner in it, which do not depend on `clutter`.
     """
     _check(shape, clutter, piece, seed)
