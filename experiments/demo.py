@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
@@ -28,7 +29,7 @@ TARGET = "beta"
 EXAMPLES = 32
 CLUTTER = 25
 # A short training, since the demo should take seconds.
-TRAINING = {"passes": 16, "rounds": 0, "model_examples": 64, "clusters": 0}
+TRAINING: dict[str, Any] = {"passes": 16, "rounds": 0, "model_examples": 64, "clusters": 0}
 
 
 @dataclass(frozen=True, eq=False)

@@ -135,7 +135,8 @@ def run(settings: Settings, report: Report) -> None:
     ax = figure(7, 4.6).subplots(subplot_kw={"xlabel": "share lost", "ylabel": "recognition rate"})
     _draw(report, ax, settings.shares, damaged_rates(settings, train, test), "lost")
     ax.legend()
-    report.plot("lesions", ax.set_title("Units of A or W, synapses from W to A, or trees lost").figure)
+    ax.set_title("Units of A or W, synapses from W to A, or trees lost")
+    report.plot("lesions", ax)
 
     detectors: dict[str, Detector] = {preset: settings.detector(preset, train) for preset in settings.presets}
     detectors["counting"] = train_detector(train, method="counting", seed=settings.seed, **settings.of("counting"))

@@ -87,7 +87,7 @@ def populations(model: Model, trials: Trials) -> dict[str, Callable[[Simulator],
 
 
 def measure(simulator: Simulator, recording: Recording, trials: Trials) -> dict[str, float]:
-    figures = {}
+    figures: dict[str, float] = {}
     for when, phase in (("delay", "delay"), ("ungated", "test, ungated"), ("end", "test, gated")):
         last = np.flatnonzero(recording.phases == phase)[-1]
         figures |= {f"{name.split()[0]}-{when}": recording[name][last].mean() for name in recording.names}

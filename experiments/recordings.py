@@ -69,7 +69,7 @@ def place_electrodes(model: Model, cue: int, objects: np.ndarray) -> Electrodes:
     copy = (*map(int, np.unravel_index(distances.argmin(), distances.shape)), unit[2])
     early = {"E": (pair.edge, *place), "C": (pair.second, pair.region, *place), "F": (unit[2], *place)}
     later = {"M": tuple(unit), "Q": (*unit, *centre), "S": centre, "U": (*copy, *centre), "W": copy}
-    return early | later | {"A": (int(model.subsets[cue, 0]),)}  # type: ignore[operator]
+    return early | later | {"A": (int(model.subsets[cue, 0]),)}
 
 
 def placed(images: np.ndarray, shift: int = 0) -> np.ndarray:
@@ -137,8 +137,8 @@ def run(settings: Settings, report: Report) -> None:
         examples = [np.asarray(test.images)[classes == c][: settings.repeats] for c in range(len(model.labels))]
         electrodes = place_electrodes(model, cue, placed(examples[cue]))
         series = {
-            "direction": [edges(angle, electrodes["E"][1:], settings.repeats, random) for angle in _ANGLES],
-            "shift": [placed(examples[cue], shift) for shift in _SHIFTS],
+            "direction": [edges(angle, electrodes["E"][1:], settings.repeats, random) for angle in _ANGLES.tolist()],
+            "shift": [placed(examples[cue], shift) for shift in _SHIFTS.tolist()],
             "class": list(map(placed, examples)),
         }
         curves = {}
@@ -150,7 +150,7 @@ def run(settings: Settings, report: Report) -> None:
             curves[kind] = np.stack([part.mean(axis=2) for part in parts], axis=1)
         fields = receptive_fields(model, electrodes, cue, settings)
         for number, (name, field) in enumerate(fields.items()):
-            report.figure(f"{preset}-{name}-field-pixels", np.sum(abs(field) > _SIGNIFICANT))
+            report.figure(f"{preset}-{name}-field-pixels", int(np.sum(abs(field) > _SIGNIFICANT)))
             for primed, response in zip(("primed", "unprimed"), curves["class"][:, cue, number], strict=True):
                 report.figure(f"{preset}-{name}-{primed}", response)
         report.plot(

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from time import perf_counter
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -61,9 +61,10 @@ def run(settings: Settings, report: Report) -> None:
     whole, test = settings.split(settings.data)
     errors: dict[str, list[float]] = {name: [] for name in COLOURS}
     seconds: dict[str, list[float]] = {name: [] for name in COLOURS}
+    changes: dict[str, Any] = assignments(common.words(settings.network))
     sizes = []
     for size in common.words(settings.examples):
-        train, changes = of_each_class(whole, size), assignments(common.words(settings.network))
+        train = of_each_class(whole, size)
         for name in COLOURS:
             start = perf_counter()
             if name == "network":

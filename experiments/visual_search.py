@@ -81,7 +81,7 @@ def run(settings: Settings, report: Report) -> None:
         classes, others = common.class_numbers(model, test), by_likeness(model, train)
         examples = [np.asarray(test.images)[classes == c] for c in range(len(model.labels))]
         # S takes a low count too, so that a search goes on until it has seen every object.
-        primed = {"tau": max(model.settings.features // 4, 1)}
+        tau = max(model.settings.features // 4, 1)
         plot = figure(14, 4.6)
         ax, *pictures = plot.subplots(1, 3, width_ratios=[1.3, 1, 1])
         for (priming, colour), (likeness, line) in product(
@@ -94,8 +94,8 @@ def run(settings: Settings, report: Report) -> None:
                 shown = [
                     display(examples, target, distractor, counts[k], cells, random) for _ in range(settings.trials)
                 ]
-                cue, circuits = (model.labels[target], primed) if priming == "primed" else (None, {})
-                paths, taken[k, target] = searched(partial(model.fixations, cue=cue, **circuits), shown, most)
+                cue, least = (model.labels[target], tau) if priming == "primed" else (None, None)
+                paths, taken[k, target] = searched(partial(model.fixations, cue=cue, tau=least), shown, most)
                 found[k, target] = taken[k, target] <= most
             means, name = taken.mean(axis=(1, 2)), f"{preset}-{priming}-{likeness}"
             for count, mean in zip(counts, means, strict=True):

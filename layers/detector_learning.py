@@ -59,8 +59,8 @@ def _model_and_windows(
     data: Dataset, backgrounds: Images, settings: Callable[[str], Settings], seed: int
 ) -> tuple[Model, SceneWindows]:
     """`settings` gives those of a job: the data decide between figures on a plain ground and photographs."""
-    labels = np.full(len(data), "object") if data.labels is None else data.labels
-    names, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    names, classes = data.classes(unnamed=True)
+    sizes = np.bincount(classes)
     if np.median([min(image.shape) for image in data.images]) <= 2 * Edges.border:
         raise DataError(f"the examples are too small to have edges; they need {2 * Edges.border + 1} rows and columns")
     random = randomness(seed, "backgrounds")

@@ -1,12 +1,11 @@
 """Serial search: a winner takes all of S, gates U, is named by A, and gives way to the next (section 11.5)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from neuronet.data.images import ImageSource, one_or_many
+from neuronet.data.images import Sources, one_or_many
 from neuronet.engine import Simulator
 from neuronet.errors import require_whole
 from neuronet.tabular import MOST_ROWS, Table, Tabular, counted, left_out
@@ -46,9 +45,7 @@ class Fixations(Tabular):
         return plot_scan_path(self.image, self.points, ax)
 
 
-def fixations(
-    model: "Model", simulator: Simulator, images: np.ndarray | Sequence[ImageSource] | ImageSource, count: int
-) -> list[Fixations]:
+def fixations(model: "Model", simulator: Simulator, images: Sources, count: int) -> list[Fixations]:
     """`simulator` has a winner in S, inhibition of return after one step, and M clamped."""
     require_whole("count", count, 1)
     pixels = one_or_many(images)

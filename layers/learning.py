@@ -130,9 +130,7 @@ def train_classifier(
     if record is not None and not callable(record):
         raise SettingError(f"record must be a LearningCurve, not a {type(record).__name__}")
     examples = dataset(data, labels)
-    if examples.labels is None:
-        raise DataError(f"{examples.names[0]}: a classifier needs labels, such as one folder for each class")
-    names, classes = np.unique(examples.labels, return_inverse=True)
+    names, classes = examples.classes()
     if len(names) < 2:
         raise DataError(
             f"{examples.names[0]}: a classifier needs at least two classes, and there is only {str(names[0])!r}"

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from neuronet.compiled import spans
 from neuronet.data.files import FilePath
-from neuronet.data.images import ImageSource, load_image, load_images, one_or_many
+from neuronet.data.images import ImageSource, Sources, load_image, load_images, one_or_many
 from neuronet.engine import Network, Simulator
 from neuronet.errors import SettingError, unknown
 from neuronet.layers import a_classes, c_regions, e_edges, primed_arrangements, q_priming
@@ -179,7 +179,7 @@ class Model(Tabular):
 
     # Isolated images.
 
-    def prepared(self, images: np.ndarray | Sequence[ImageSource] | ImageSource) -> np.ndarray:
+    def prepared(self, images: Sources) -> np.ndarray:
         """One image or many, of any form and size, as the stack that `classify` shows to the network."""
         stack = self.framing(one_or_many(images))
         return warp(stack, upright(stack), self.framing.grid) if self.settings.upright else stack
@@ -193,7 +193,7 @@ class Model(Tabular):
             votes.append(self.vote(simulator, modules))
         return Vote.joined(votes)
 
-    def classify(self, images: np.ndarray | Sequence[ImageSource] | ImageSource) -> Predictions:
+    def classify(self, images: Sources) -> Predictions:
         """Name the object in each image, with the centre of S clamped."""
         return self.named(self.votes_at_centre(self.prepared(images)))
 
@@ -310,7 +310,7 @@ class Model(Tabular):
 
     def fixations(
         self,
-        images: np.ndarray | Sequence[ImageSource] | ImageSource,
+        images: Sources,
         cue: object = None,
         count: int = 10,
         *,

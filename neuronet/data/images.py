@@ -12,6 +12,7 @@ from neuronet.errors import DataError
 from neuronet.limits import require_memory
 
 ImageSource = FilePath | Image.Image | np.ndarray
+Sources = np.ndarray | Sequence[ImageSource] | ImageSource  # one image or many
 Images = np.ndarray | list[np.ndarray]
 
 SUFFIXES = frozenset(
@@ -57,7 +58,7 @@ def load_images(sources: np.ndarray | Sequence[ImageSource], name: str = "images
     return np.stack(images) if len({image.shape for image in images}) == 1 else images
 
 
-def one_or_many(images: np.ndarray | Sequence[ImageSource] | ImageSource) -> Images:
+def one_or_many(images: Sources) -> Images:
     """`load_images`, which also takes the array of a single image."""
     single = isinstance(images, np.ndarray) and (images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4))
     return load_images([images] if single else images)  # type: ignore[arg-type, list-item]

@@ -1,6 +1,5 @@
 """A CSV file of points: an x and a y a row."""
 
-
 import numpy as np
 
 from neuronet.data.anchors import axis_named

@@ -11,6 +11,8 @@ from neuronet.limits import require_memory
 
 _NAME_BYTES = 100
 
+UNNAMED = "object"  # the class of a detector that learned from images without labels
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
@@ -27,6 +29,12 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.images)
+
+    def classes(self, unnamed: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """The names of the classes, and the number of each image's. With `unnamed`, images may lack labels."""
+        if self.labels is None and not unnamed:
+            raise DataError(f"{self.names[0]}: a classifier needs labels, such as one folder for each class")
+        return np.unique(np.full(len(self), UNNAMED) if self.labels is None else self.labels, return_inverse=True)
 
     def __repr__(self) -> str:
         classes = "no labels" if self.labels is None else f"{len(np.unique(self.labels))} classes"

@@ -40,7 +40,7 @@ def veto(network: Network, name: str) -> int:
         source, wiring = network[pre], each.wiring
         synapses = source.size if isinstance(wiring, Random) else int(np.max(wiring.fan_in(source, layer)))
         summed = source.retinotopic and not layer.retinotopic and not wiring.centred
-        most += max(strongest, 0) * synapses * (_MOST_PLACES if summed else 1) * (not each.teacher)
+        most += max(strongest, Fraction(0)) * synapses * (_MOST_PLACES if summed else 1) * (not each.teacher)
     return max(ceil(most - min(exact(value, name) for value in np.unique(np.asarray(layer.threshold)))), 1)
 
 

@@ -52,7 +52,7 @@ class Layer:
 
     def changed(self, **changes: Any) -> Self:
         """A copy with another `threshold`, `select` or `update`."""
-        parts = {"threshold": self.threshold, "select": self.select, "update": self.update}
+        parts: dict[str, Any] = {"threshold": self.threshold, "select": self.select, "update": self.update}
         for name in changes.keys() - parts:
             raise unknown("part of a layer", name, parts)
         other = copy(self)

@@ -22,8 +22,8 @@ def plot_time_course(curves: Mapping[str, np.ndarray], phases: np.ndarray, ax: A
     starts = np.flatnonzero(np.append(True, phases[1:] != phases[:-1]))
     for number, (start, stop) in enumerate(zip(starts, [*starts[1:], len(steps)], strict=True)):
         ax.axvspan(start - 0.5, stop - 0.5, color="0.93" if number % 2 else "white", zorder=0)
-        where = {"transform": ax.get_xaxis_transform(), "ha": "center", "va": "top"}
-        ax.text((start + stop - 1) / 2, 0.98, short(phases[start]), size=9, parse_math=False, **where)
+        name = ax.text((start + stop - 1) / 2, 0.98, short(phases[start]), size=9, parse_math=False)
+        name.set(transform=ax.get_xaxis_transform(), ha="center", va="top")
     ax.margins(x=0, y=0.12)
     ax.set_xlabel("step")
     legend(ax, lines, list(curves))

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from neuronet.data.record import UNNAMED
 from neuronet.errors import DataError, SettingError, require_whole, unknown
 from neuronet.vision.detections import Detection
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-UNNAMED = "object"  # the class of a detector that learned from images without labels
 _BOX_REACH, _BOX_FACTOR = 0.25, 1.67
 _FACE_REACH, _FACE_FACTOR = 0.6, 1 / 0.6
 

@@ -75,9 +75,7 @@ def prepared(
     """The classes, what `examples_of` gives, and the background images."""
     if not len(crops):
         raise DataError("too few examples: there are no images to learn from")
-    names, classes = np.unique(
-        np.full(len(crops), "object") if crops.labels is None else crops.labels, return_inverse=True
-    )
+    names, classes = crops.classes(unnamed=True)
     if (fewest := max(np.bincount(classes).min(), settings.examples)) < _FEWEST_VIEWS:
         raise DataError(
             f"too few examples: a class has {fewest} with its perturbed copies, and needs {_FEWEST_VIEWS}; "

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
-from neuronet.data.images import ImageSource, load_image, one_or_many
+from neuronet.data.images import ImageSource, Sources, load_image, one_or_many
 from neuronet.errors import DataError, SettingError
 from neuronet.reference.deformable.fit import Pose, check_start
 from neuronet.reference.deformable.sampling import Spline, attention, on_image, pixels_of, registered, softened
@@ -74,7 +74,7 @@ class Bernoulli:
         return Local(float(cost), -(sampled[1:] / signed).sum(axis=1) * self._weights, tensor)
 
 
-def train_bernoulli(images: np.ndarray | Sequence[ImageSource] | ImageSource, align: bool = True) -> Template:
+def train_bernoulli(images: Sources, align: bool = True) -> Template:
     """The frequency of each spread edge in crops of one size, and their mean. One crop is enough.
 
     With `align`, each is first moved by the affine map that brings it nearest to the mean.

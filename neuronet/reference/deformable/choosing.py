@@ -23,7 +23,7 @@ def learn_templates(
 ) -> dict[str, Template]:
     """A template of each class of centred crops: on the grid of a model's `framing`, or else at their own size."""
     crops = dataset(data, labels)
-    names, classes = np.unique(np.full(len(crops), "object") if crops.labels is None else crops.labels, False, True)
+    names, classes = crops.classes(unnamed=True)
     if framing is None:
         if len(shapes := {image.shape for image in crops.images}) != 1:
             raise DataError("the crops differ in size; give the framing of a model that learned from them")

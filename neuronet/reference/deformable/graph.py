@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from neuronet.data.images import ImageSource, load_image, one_or_many
+from neuronet.data.images import ImageSource, Sources, load_image, one_or_many
 from neuronet.errors import DataError, SettingError, require_whole
 from neuronet.reference.deformable import comparisons
 from neuronet.reference.deformable.fit import FLAT, PointFit, Pose, as_points, check_start, inside
@@ -62,7 +62,7 @@ class GraphFit(PointFit):
 
 
 def train_graph(
-    images: np.ndarray | Sequence[ImageSource] | ImageSource,
+    images: Sources,
     landmarks: ArrayLike,
     triangles: Sequence[Triangle] | None = None,
     side: int = 13,

@@ -26,7 +26,6 @@ from neuronet.vision.framing import Framing
 from neuronet.vision.mosaics import mosaic
 from neuronet.vision.photographs import set_by_anchors, set_in_scenery
 from neuronet.vision.pyramid import pyramid
-from neuronet.vision.scoring import UNNAMED
 from neuronet.vision.warp import Jitter
 
 _GRID = 40
@@ -134,9 +133,7 @@ def train_fragment_detector(
     settings, crops, random = preset_settings(preset, changes), dataset(data, labels), np.random.default_rng(seed)
     if settings.object is not None:
         raise SettingError("object chooses between a classifier's two classes; a detector learns all its classes")
-    names, classes = np.unique(
-        np.full(len(crops), UNNAMED) if crops.labels is None else crops.labels, return_inverse=True
-    )
+    names, classes = crops.classes(unnamed=True)
     given = [] if background is None else list(dataset(background).images)
     examples, framing, anchors = _examples(crops, classes, given, settings, random)
     given = [framing.polarity(each) for each in given]

@@ -1,6 +1,6 @@
 """Trained hierarchies with their classes: naming images, scanning scenes, and tracing parts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,7 +10,7 @@ from scipy.special import expit, softmax
 
 from neuronet.compiled import in_threads, spans
 from neuronet.data.files import FilePath
-from neuronet.data.images import ImageSource, load_image, one_or_many
+from neuronet.data.images import ImageSource, Sources, load_image, one_or_many
 from neuronet.errors import SettingError, unknown
 from neuronet.reference.fragments.correlation import LANES, Box, Sheet
 from neuronet.reference.fragments.hierarchy import Fragment, field, trace
@@ -25,7 +25,6 @@ from neuronet.vision.search import Scan, answer, checked_threshold, crop_box
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Sources = np.ndarray | Sequence[ImageSource] | ImageSource
 Path = tuple[int, ...]
 
 

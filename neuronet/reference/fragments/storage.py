@@ -1,6 +1,6 @@
 """A fragment model as a file: settings, classes and framing as JSON; each hierarchy as three arrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -30,7 +30,7 @@ def save(model: FragmentModel, path: FilePath) -> None:
     write_model(path, header, _arrays(model.roots))
 
 
-def _arrays(roots: dict[str, Fragment]) -> dict[str, np.ndarray]:
+def _arrays(roots: Mapping[str, Fragment]) -> dict[str, np.ndarray]:
     arrays = {}
     for number, root in enumerate(roots.values()):
         family = root.family()

@@ -157,7 +157,5 @@ def train_fragments(
     The arguments are those of `neuronet.train_classifier`. The images' sizes may differ.
     """
     settings, examples = preset_settings(preset, changes), dataset(data, labels)
-    if examples.labels is None:
-        raise DataError(f"{examples.names[0]}: a classifier needs labels, such as one folder for each class")
-    names, classes = np.unique(examples.labels, return_inverse=True)
+    names, classes = examples.classes()
     return learn(examples.images, classes, names.tolist(), settings, seed, checkpoint)

@@ -1,13 +1,12 @@
 """HMAX with its prototypes and its SVM. Each stage is a method."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from neuronet.data.files import FilePath
-from neuronet.data.images import ImageSource, load_image, one_or_many
+from neuronet.data.images import ImageSource, Sources, load_image, one_or_many
 from neuronet.errors import SettingError, require_whole
 from neuronet.reference.hmax.features import bands_of, least_distances, resized, saturated
 from neuronet.reference.hmax.prototypes import Matches, Prototypes
@@ -19,8 +18,6 @@ from neuronet.vision.predictions import Predictions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-Sources = np.ndarray | Sequence[ImageSource] | ImageSource
 
 
 def tuned(distances: np.ndarray, widths: np.ndarray) -> np.ndarray:

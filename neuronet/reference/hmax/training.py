@@ -100,6 +100,5 @@ def train_hmax(
 ) -> HmaxModel:
     """HMAX's side of `neuronet.train_classifier`, which describes the parameters."""
     settings, examples = preset_settings(preset, changes), dataset(data, labels)
-    if examples.labels is None:
-        raise DataError("a classifier needs labels: give a folder of class folders, or an .npz file with labels")
-    return fit(examples.images, examples.labels, settings, seed, checkpoint=checkpoint)
+    names, classes = examples.classes()
+    return fit(examples.images, names[classes], settings, seed, checkpoint=checkpoint)

@@ -1,6 +1,6 @@
 """Trees with their classes, features and preprocessing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from neuronet.compiled import in_threads, spans
 from neuronet.data.files import FilePath
-from neuronet.data.images import ImageSource, load_image, one_or_many
+from neuronet.data.images import ImageSource, Sources, load_image, one_or_many
 from neuronet.errors import DataError, SettingError, require_whole
 from neuronet.reference.trees.absolute import Absolute
 from neuronet.reference.trees.forest import Forest
@@ -19,8 +19,6 @@ from neuronet.reference.trees.settings import Settings
 from neuronet.vision.framing import Framing, Images
 from neuronet.vision.predictions import Predictions
 from neuronet.vision.regions import grid_points
-
-Sources = np.ndarray | Sequence[ImageSource] | ImageSource
 
 
 def predictors(family: LocalFeatures, settings: Settings, grid: tuple[int, int]) -> int:

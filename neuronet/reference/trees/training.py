@@ -160,7 +160,5 @@ def train_trees(
     settings, examples = preset_settings(preset, changes), dataset(data, labels)
     if not len(examples):
         raise DataError("there are no images to learn from")
-    if examples.labels is None:
-        raise DataError(f"{examples.names[0]}: a classifier needs labels, such as one folder for each class")
-    names, classes = np.unique(examples.labels, return_inverse=True)
+    names, classes = examples.classes()
     return TrainingSet(examples.images, classes, settings, seed).model(names.tolist(), checkpoint)

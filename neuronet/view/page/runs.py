@@ -42,7 +42,8 @@ def script_page(
     view: Json = {"label": "", "runs": [{"label": "", "steps": frames}]}
     values: dict[str, list[float | None]] = {str(name): [] for name in curves}
     for phase, images in moments(run, script):
-        frames.append(frame := {"caption": phase.name, "phase": phase.name})
+        frame: Json = {"caption": phase.name, "phase": phase.name}
+        frames.append(frame)
         if images is not None:
             view["image"] = frame["image"] = recorder.arrays.picture(images[0])
         frame["layers"] = {
