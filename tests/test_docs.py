@@ -19,7 +19,11 @@ def examples(page):
     return "\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
 
 
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+# Other tests run the code of these two, as the files that it is.
+RUN = [page for page in PAGES if examples(page) and page.name not in ("gallery.md", "experiments.md")]
+
+
+@pytest.mark.parametrize("page", RUN, ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(compile(examples(page), page.name, "exec"), {"__name__": "__main__"})
@@ -66,3 +70,15 @@ def test_the_readme_lists_every_page_and_the_manual_every_experiment():
     readme, listed = (ROOT / "README.md").read_text(), (ROOT / "docs/experiments.md").read_text()
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
     assert [each["name"] for each in neuronet.list_experiments() if f"`{each['name']}`" not in listed] == []
+
+
+@pytest.mark.real_data
+def test_the_example_that_needs_cheques_reads_one(capsys, monkeypatch):
+    from neuronet.data import collections
+
+    def few(part, every=collections.cheque_amounts):
+        return dict(list(every(part).items())[:60])
+
+    monkeypatch.setattr(collections, "cheque_amounts", few)
+    exec(re.search(r"```py\n(.*?)```", (ROOT / "docs/scenes.md").read_text(), re.DOTALL)[1], {"neuronet": neuronet})
+    assert capsys.readouterr().out.strip().isdecimal()

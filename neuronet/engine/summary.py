@@ -73,6 +73,8 @@ def _synapses(projection: Projection, pre: Layer, post: Layer, size: tuple[int, 
     def placings(offsets: np.ndarray) -> int:
         if post.retinotopic:
             return int(np.maximum(extent - abs(offsets), 0).prod(axis=1).sum())
+        if pre.retinotopic and not wiring.centred:  # a module sums all the places
+            return prod(size)
         return int(((offsets + extent // 2 >= 0) & (offsets + extent // 2 < extent)).all(axis=1).sum())
 
     alike = pre.size if isinstance(wiring, Window) else 1  # the copies at one point

@@ -88,7 +88,8 @@ def test_the_preset_and_the_background_reach_the_training(command, monkeypatch):
     monkeypatch.setattr(neuronet, "train_detector", lambda *a, **k: calls.append((a, k)) or model)
     result = command("train", "detector", "a", "b", "-o", "new/m", "--preset", "book", "--background", "c")
     assert result.code == 0 and neuronet.load("new/m").detects
-    assert calls == [((["a", "b"],), {"preset": "book", "seed": 0, "background": ["c"], "method": "network"})]
+    given = {"preset": "book", "seed": 0, "background": ["c"], "method": "network"}
+    assert calls == [((["a", "b"],), given | {"checkpoint": Path("new/m.checkpoint")})]
 
 
 def test_classify_gives_the_accuracy_of_its_predictions(document):

@@ -119,7 +119,7 @@ def test_names_in_the_figure_are_text(counting, scene, tmp_path):
 def test_what_does_not_pair_up_is_refused(counting, scene):
     with pytest.raises(DataError, match="1 images, but truth for 2"):
         neuronet.compare(counting, scene.image, truth=[neuronet.Truth()] * 2)
-    with pytest.raises(DataError, match="no images"):
+    with pytest.raises(DataError, match="no data"):
         neuronet.compare(counting, [])
     with pytest.raises(SettingError, match="unknown method 'trees'"):
         neuronet.converted(counting, "trees")

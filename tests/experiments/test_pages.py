@@ -148,7 +148,7 @@ def test_a_detection_is_followed_back_to_pixels_and_to_the_cue(opened, page, mod
     x, y = map(int, re.findall(r"=(\d+)", tab.text("#unit-name")))
     tab.do("click", "#unit p button")
     assert tab.text("#layer-name") == "The image"
-    assert int(tab.text("#unit td.centre")) == simulator._images[0, y, x]
+    assert int(tab.text("#unit td.centre")) == simulator._run.images[0, y, x]
     tab.do("click", "#trail button >> nth=1")
     tab.follow(simulator, "M")
     assert tab.text(".afferents h3") == f"From A: {model.subsets.shape[1]} on"
@@ -163,7 +163,7 @@ def test_the_cue_the_scale_and_the_threshold_change_s(opened, page, model, scene
         tab.click_at(x, y)
         tab.do("fill", "#step", "1")  # the click may have gated
         assert tab.agrees_with(simulator) == "S"
-    image = simulator._images
+    image = simulator._run.images
     for threshold in (0, 25, 64):
         tab.do("fill", "#threshold", str(threshold))
         simulator.set_threshold("S", threshold)
