@@ -132,7 +132,7 @@ def detect_batch(folder: Path, large: bool) -> Case:
         for number in range(many):  # each of another size, as in a real folder
             Image.fromarray(image[number % 40 :, number // 40 :]).save(path / f"{number}.jpg")
 
-    many = 2000 if large else 20
+    many = 500 if large else 20
     photographs = made(folder / f"photographs-{many}", make)
     call = partial(neuronet.detect, neuronet.load("faces"), photographs)
     return Case(f"{many:,} photographs", call, ("detect", "faces", photographs, "--json"))

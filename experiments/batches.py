@@ -1,4 +1,4 @@
-"""Many images at once: each thread reads one and searches it, so only a few are ever in memory."""
+"""Many images at once: each core reads one and searches it, so only a few are ever in memory."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,25 +16,34 @@ from neuronet.progress import progress
 from neuronet.vision.detections import Detection
 
 Result = TypeVar("Result")
+Work = Callable[[str, np.ndarray], Result]
 
 _BYTES_A_PIXEL = 40  # that decoding and searching an image may take
 _TURNS = 32  # of each thread, in a step of the progress bar
+_WORTH_FORKING = 8  # images for each core
 
 
-def over_images(work: Callable[[str, np.ndarray], Result], data: Data, description: str) -> list[Result]:
+def _shared(work: Work[Result], images: list[tuple[str, ImageSource]], cores: int, description: str) -> list[Result]:
+    def one(number: int) -> Result:
+        return work(images[number][0], load_image(images[number][1]))
+
+    if cores > 1 and len(images) >= _WORTH_FORKING * cores:
+        from neuronet.forks import can_fork, in_forks
+
+        if can_fork():
+            return list(in_forks(one, len(images), cores, description))
+    turns = progress(spans(len(images), _TURNS * cores), description)
+    return [result for turn in turns for result in in_threads(one, range(*turn), cores)]
+
+
+def over_images(work: Work[Result], data: Data, description: str) -> list[Result]:
     """`work(name, pixels)` for each image, in order. The first goes alone, so that the others find all prepared."""
     results: list[Result] = []
-    threads = 0
-
-    def one(image: tuple[str, ImageSource]) -> Result:
-        return work(image[0], load_image(image[1]))
-
     for images in unread(data):
-        if not threads:
+        if not results:
             results.append(work(images[0][0], first := load_image(images[0][1])))
-            images, threads = images[1:], max(min(all_cores(), memory() // (2 * _BYTES_A_PIXEL * first.size)), 1)
-        for start, stop in progress(spans(len(images), _TURNS * threads), description):
-            results += in_threads(one, images[start:stop], threads)
+            images, cores = images[1:], max(min(all_cores(), memory() // (2 * _BYTES_A_PIXEL * first.size)), 1)
+        results += _shared(work, images, cores, description)
     return results
 
 

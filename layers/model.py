@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neuronet.compiled import spans
+from neuronet.compiled import all_cores, in_threads, spans
 from neuronet.data.files import FilePath
 from neuronet.data.images import ImageSource, Sources, load_image, load_images, one_or_many
 from neuronet.engine import Network, Simulator
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from neuronet.view.activity import Activity
 
 TRIALS_AT_ONCE = 2048
+_A_THREAD = 512  # isolated images
 
 
 class Model(Tabular):
@@ -185,12 +186,20 @@ class Model(Tabular):
         return warp(stack, upright(stack), self.framing.grid) if self.settings.upright else stack
 
     def votes_at_centre(self, stack: np.ndarray, modules: Sequence[str] | None = None) -> Vote:
-        simulator, votes = self.simulator(), []
-        for start, stop in progress(spans(len(stack), TRIALS_AT_ONCE), "Classifying"):
-            simulator.show(stack[start:stop])
-            simulator.gate("S")
-            simulator.step()
-            votes.append(self.vote(simulator, modules))
+        def voted(trial: Simulator) -> Vote:
+            trial.gate("S")
+            trial.step()
+            return self.vote(trial, modules)
+
+        def shown(span: tuple[int, int]) -> Simulator:
+            simulator.show(stack[slice(*span)])
+            return simulator.fork()
+
+        # The first batch prepares the kernels and synapses with all the threads. Then each takes batches of its own.
+        simulator, (first, *others) = self.simulator(), spans(len(stack), _A_THREAD)
+        votes = [voted(shown(first))]
+        for start, stop in progress(spans(len(others), 8 * all_cores()), "Classifying"):
+            votes += in_threads(voted, list(map(shown, others[start:stop])))
         return Vote.joined(votes)
 
     def classify(self, images: Sources) -> Predictions:

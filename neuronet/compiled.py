@@ -7,9 +7,9 @@ under its other layer when two Python threads call it.
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from pickle import UnpicklingError
 from typing import Any, TypeVar
@@ -21,6 +21,7 @@ from numba.core.runtime import rtsys
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+THREAD_NAME = "neuronet"
 _worker = threading.local()
 
 
@@ -41,12 +42,17 @@ class _DiskCache(FunctionCache):
             super().save_overload(signature, compiled)
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any], nogil: bool = True) -> Callable[..., Any]:
     """Compile on first use, and keep the code on disk if any cache folder is writable."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=nogil, error_model="numpy")(function)
     with suppress(RuntimeError):
         compiled._cache = _DiskCache(function)
     return compiled
+
+
+def brief(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel that keeps the GIL, since it ends sooner than a waiting thread would wake."""
+    return kernel(function, nogil=False)
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -62,14 +68,21 @@ def all_cores() -> int:
 @cache
 def _pool(process: int, workers: int) -> ThreadPoolExecutor:
     # Keyed by process, because a forked child inherits a pool but not its threads.
-    return ThreadPoolExecutor(workers, thread_name_prefix="neuronet")
+    return ThreadPoolExecutor(workers, thread_name_prefix=THREAD_NAME)
+
+
+@contextmanager
+def alone() -> Iterator[None]:
+    """A block in which `in_threads` runs serially, since the other cores are busy."""
+    _worker.busy = True
+    try:
+        yield
+    finally:
+        _worker.busy = False
 
 
 def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job], threads: int | None = None) -> list[Result]:
-    """`[work(job) for job in jobs]`, with the calling thread as one of the workers.
-
-    Within `work` this runs serially, since the threads are all busy.
-    """
+    """`[work(job) for job in jobs]`, with the calling thread as one of the workers, each of them `alone`."""
     threads = threads or all_cores()
     if threads == 1 or len(jobs) < 2 or getattr(_worker, "busy", False):
         return [work(job) for job in jobs]
@@ -77,15 +90,13 @@ def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job], threads: int 
     queue = enumerate(jobs)
 
     def drain() -> None:
-        _worker.busy = True
         try:
-            for index, job in queue:
-                results[index] = work(job)
+            with alone():
+                for index, job in queue:
+                    results[index] = work(job)
         except BaseException:
             deque(queue, 0)  # the others stop too, so that Ctrl-C does not wait for all the jobs
             raise
-        finally:
-            _worker.busy = False
 
     helpers = [_pool(os.getpid(), threads - 1).submit(drain) for _ in range(min(threads, len(jobs)) - 1)]
     try:

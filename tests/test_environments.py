@@ -94,3 +94,21 @@ def test_estimators_survive_the_tools_of_scikit_learn(estimator, grid):
     assert search.best_score_ > 0.7
     assert cross_val_score(search.best_estimator_, data.images, data.labels, cv=2).mean() == search.best_score_
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(search)).predict(data.images), search.predict(data.images))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks for a batch")
+def test_a_batch_is_shared_among_forks_in_order_and_names_a_broken_image(tmp_path):
+    code = f"""
+import os, neuronet
+from neuronet.experiments.batches import over_images
+model, image = neuronet.load("faces"), neuronet.load_image({PHOTOGRAPH!r})[::3, ::3]
+images = [image[:, shift:] for shift in range(20)]
+found = neuronet.detect(model, images)
+assert [[each.x for each in some] for some in found] == [[each.x for each in model.detect(one)] for one in images]
+assert all(found) and set(over_images(lambda *_: os.getpid(), images, "")[1:]).isdisjoint([os.getpid()])
+neuronet.detect(model, [{PHOTOGRAPH!r}] * 19 + ["broken.png"])
+"""
+    (tmp_path / "broken.png").write_text("no picture")
+    environment = os.environ | {"NUMBA_NUM_THREADS": "2"}
+    result = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert "DataError: broken.png: not an image" in result.stderr.splitlines()[-1]

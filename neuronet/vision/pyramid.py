@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from neuronet.compiled import kernel
+from neuronet.compiled import brief, kernel
 from neuronet.errors import DataError, SettingError
 from neuronet.limits import require_memory
 
@@ -55,7 +55,7 @@ def _resized(image: np.ndarray, rows: int, columns: int) -> np.ndarray:
     return out
 
 
-@kernel
+@brief
 def _taps(before: int, after: int) -> tuple[np.ndarray, np.ndarray]:
     """For each new pixel, the first of four old ones and their weights (4, after), which sum to 256.
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from neuronet.compiled import inlined, kernel
+from neuronet.compiled import brief, inlined, kernel
 from neuronet.engine.packed.writing import Frame
 from neuronet.simd import filled, load, ones_in, store, trailing_zeros
 
 BLOCK = 520  # words for 8 transposed squares of 64 x 64 bits, and a cache line so that blocks fall in different sets
 
 
-@kernel
+@brief
 def find(
     words: np.ndarray, frame: Frame, trials: np.ndarray, index: int, buffers: np.ndarray, step: int, base: int
 ) -> tuple[np.ndarray, np.ndarray]:

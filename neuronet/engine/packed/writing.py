@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neuronet.compiled import inlined, kernel
+from neuronet.compiled import brief, inlined, kernel
 from neuronet.simd import load, store
 
 # A patch and its layout, for kernels:
@@ -39,14 +39,14 @@ def _mark_inside(words: np.ndarray, base: int, frame: Frame, border: int) -> Non
                 words[np.uint64(at + row * pitch + i)] = words[np.uint64(at + i)]
 
 
-@kernel
+@brief
 def mark_images(words: np.ndarray, frame: Frame) -> None:
     """Fill the first two buffers, which are the wires EMPTY and INSIDE."""
     _clear(words, 0, frame[8])
     _mark_inside(words, frame[8], frame, 0)
 
 
-@kernel
+@brief
 def lay_out(
     words: np.ndarray,
     buffers: np.ndarray,

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from math import prod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 from scipy.special import expit, softmax
 
-from neuronet.compiled import in_threads, spans
+from neuronet.compiled import all_cores, in_threads, spans
 from neuronet.data.files import FilePath
 from neuronet.data.images import ImageSource, Sources, load_image, one_or_many
 from neuronet.errors import SettingError, unknown
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Path = tuple[int, ...]
+
+_SHEET = 3_000_000  # pixels
 
 
 class Part(NamedTuple):
@@ -95,7 +98,9 @@ class FragmentModel:
             own = {name: field(root, sheet, Box())[0, 0] for name, root in self.roots.items()}
             return np.column_stack([own.get(name, -own[self.objects[0]]) for name in self.labels])
 
-        return np.concatenate(in_threads(work, spans(len(many), LANES))).astype(np.float64)
+        # A fragment is one call for a whole sheet, so large sheets leave Python little to do.
+        turns = all_cores() * -(-len(many) * prod(self.framing.grid) // (all_cores() * _SHEET))
+        return np.concatenate(in_threads(work, spans(len(many), max(-(-len(many) // turns), LANES)))).astype(np.float64)
 
     def probabilities(self, images: Sources) -> np.ndarray:
         """(images, labels). With one hierarchy, the object has (1 + the root's response) / 2."""
