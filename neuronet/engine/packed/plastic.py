@@ -9,6 +9,7 @@ from neuronet.compiled import in_threads, spans
 from neuronet.engine.backend import Lesson
 from neuronet.engine.build import Link
 from neuronet.engine.chance import CERTAIN
+from neuronet.engine.nodes import pack
 from neuronet.engine.packed import synapse_kernels as kernels
 from neuronet.engine.rules import Hebbian
 from neuronet.engine.synapses import Synapses
@@ -16,6 +17,7 @@ from neuronet.errors import SettingError
 from neuronet.simd import aligned_zeros
 
 _INPUTS_AT_ONCE = 1 << 24
+_LISTED = 1 << 22  # in one list of active inputs; a larger one would be fresh memory each time
 
 
 class Curve:
@@ -78,12 +80,21 @@ class Plastic:
         curve = self._curve(link, synapses)
         blocks, code = self._blocks(curve, synapses)
         out = np.empty((len(rows), len(blocks) * code[0]), np.int32)
+        # Where most inputs are on, as in noise, the field is that of them all less that of the silent ones.
+        active = np.bitwise_count(bits[rows[:: len(rows) // 16 + 1]]).sum(axis=1).mean() if len(rows) > 2 else 0
+        every = pack(np.ones((1, synapses.pre), bool)) if active > synapses.pre / 2 else None
 
         def work(span: tuple[int, int]) -> None:
-            kernels.fields(blocks, code, *kernels.list_active(bits, rows[slice(*span)]), out[slice(*span)])
+            words, some = bits, rows[slice(*span)]
+            if every is not None:
+                words, some = bits[some] ^ every, np.arange(len(some))
+            kernels.fields(blocks, code, *kernels.list_active(words, some), out[slice(*span)])
 
-        in_threads(work, spans(len(rows), min(-(-len(rows) // self._threads), 512) or 1), self._threads)
-        return np.multiply(out[:, : synapses.post], curve.unit, dtype=np.int64)
+        listed = int(min(active, synapses.pre - active)) + 1
+        size = min(-(-len(rows) // self._threads), 512, max(_LISTED // listed, 32))
+        in_threads(work, spans(len(rows), size or 1), self._threads)
+        fields = np.multiply(out[:, : synapses.post], curve.unit, dtype=np.int64)
+        return fields if every is None else self.fields(link, synapses, every, np.zeros(1, np.int64)) - fields
 
     def learn(self, link: Link, synapses: Synapses, lesson: Lesson, pre: np.ndarray, post: np.ndarray) -> None:
         """While the teacher is on, units learn independently: a thread streams all the examples past its own units."""

@@ -9,13 +9,14 @@ from neuronet.reference.deformable.curve import RidgeSettings
 class Arc:
     """A node of the ternary tree. Places and steps are complex numbers, x + iy."""
 
-    __slots__ = ("children", "end", "evidence", "mass", "parent", "step")
+    __slots__ = ("children", "end", "evidence", "mass", "open", "parent", "step")
 
     def __init__(self, parent: "Arc | None", end: complex, step: complex) -> None:
         self.parent, self.end, self.step = parent, end, step
         self.children: list[Arc] = []
         self.evidence: float | None = None  # log r: the likelihood ratio of its test, once that is made
         self.mass = 0.0  # log m: the mean likelihood ratio of the paths from here down
+        self.open = 0.0  # the part of that which goes through the likeliest untested arc, here or below
 
 
 class Tree:
@@ -39,11 +40,13 @@ class Tree:
     def record(self, arc: Arc, present: bool) -> None:
         arc.evidence = self.evidence[present]
         arc.mass += arc.evidence
+        _reopen(arc)
         while arc is not self.root and arc.parent is not None:
             arc = arc.parent
             a, b, c = (child.mass for child in arc.children)
             most = max(a, b, c)
             arc.mass = (arc.evidence or 0) + most + log((exp(a - most) + exp(b - most) + exp(c - most)) / 3)
+            _reopen(arc)
 
     def information(self, z: float) -> float:
         """What the test of an arc with posterior `z` tells about the path, in nats."""
@@ -54,10 +57,11 @@ class Tree:
         best, most, pending = self.root, -1.0, self.below(self.root, 1)
         while pending:
             z, arc = pending.pop()
-            gain = self.information(z)
-            if arc.evidence is None and gain > most:
+            if self.information(min(z * exp(arc.open - arc.mass), self.peak)) <= most:
+                continue
+            if arc.evidence is None and (gain := self.information(z)) > most:
                 best, most = arc, gain
-            if z > self.peak or gain > most:
+            if z > self.peak or arc.evidence is not None:
                 pending += sorted(self.below(arc, z), key=lambda each: each[0])
         return best
 
@@ -70,6 +74,11 @@ class Tree:
                 break
             path.append(arc)
         return path
+
+
+def _reopen(arc: Arc) -> None:
+    below = max((child.open for child in arc.children), default=0.0)
+    arc.open = arc.mass if arc.evidence is None else arc.evidence + below - log(3)
 
 
 def _entropy(p: float) -> float:

@@ -92,6 +92,8 @@ def _viterbi(
     sources: np.ndarray,
 ) -> float:
     (angle, length, absent, present), side, unmoved = weights, costs.shape[1], 0.0
+    (_, rows, columns), flat = features.shape, features.ravel()
+    pattern = np.empty(rows + columns, np.int64)
     for k in range(1, len(origins)):
         left, top = origins[k - 1, 0], origins[k - 1, 1]
         model_x, model_y = origins[k, 0] - left, origins[k, 1] - top
@@ -106,6 +108,9 @@ def _viterbi(
                 stretch = np.log((dx * dx + dy * dy) / (model_x * model_x + model_y * model_y)) / 2
                 bare = angle * abs(turn) + length * abs(stretch) - count * absent
                 direction = int(np.floor(np.arctan2(dy, dx) * 4 / np.pi + 0.5)) % 4
+                for t in range(count):
+                    row, column = np.floor((t + 1) * dy / count + 0.5), np.floor((t + 1) * dx / count + 0.5)
+                    pattern[t] = (direction * rows + top + int(row)) * columns + left + int(column)
                 for y in range(max(0, -down), min(side, side - down)):
                     for x in range(max(0, -right), min(side, side - right)):
                         base = costs[k - 1, y, x] + bare + strays[y + down, x + right]
@@ -113,9 +118,8 @@ def _viterbi(
                         if base - count * (present - absent) >= costs[k, y + down, x + right] and not still:
                             continue
                         hits = 0
-                        for t in range(1, count + 1):
-                            row, column = int(top + y + t * dy / count + 0.5), int(left + x + t * dx / count + 0.5)
-                            hits += features[direction, row, column]
+                        for t in range(count):
+                            hits += flat[np.uint64(pattern[t] + y * columns + x)]
                         if still:
                             unmoved += bare - hits * (present - absent)
                         if base - hits * (present - absent) < costs[k, y + down, x + right]:

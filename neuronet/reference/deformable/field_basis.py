@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 import pywt
-from scipy.linalg import LinAlgError, cho_factor, cho_solve
+from scipy.linalg import LinAlgError, cho_solve
 from scipy.sparse.linalg import LinearOperator, cg
 
 _PERIOD = 1.25  # of a side: the wavelets are periodic, and opposite borders must be free of each other
@@ -75,9 +75,9 @@ class FieldBasis:
         """The step du with (G'G + Lambda) du = `right` (section 5.5)."""
         if right.size <= _DIRECT:
             try:
-                return cho_solve(cho_factor(self._matrix(tensor), check_finite=False), right.ravel()).reshape(
-                    right.shape
-                )
+                # NumPy's, since SciPy's has threads of its own, which would fight those of the products above.
+                lower = np.linalg.cholesky(self._matrix(tensor))
+                return cho_solve((lower, True), right.ravel(), check_finite=False).reshape(right.shape)
             except LinAlgError:  # a tiny prior on an image that varies only one way
                 pass
         return self._iterated(tensor, right)
