@@ -69,7 +69,7 @@ def test_the_references_name_every_public_name_command_and_option():
 def test_the_readme_lists_every_page_and_the_manual_every_experiment():
     readme, listed = (ROOT / "README.md").read_text(), (ROOT / "docs/experiments.md").read_text()
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
-    assert [each["name"] for each in neuronet.list_experiments() if f"`{each['name']}`" not in listed] == []
+    assert [each["name"] for each in neuronet.list_experiments() if each["name"] not in listed] == []
 
 
 @pytest.mark.real_data

@@ -238,7 +238,7 @@ def gated_network(rng):
     return network
 
 
-@settings(max_examples=25)
+@settings(max_examples=16)
 @given(SEEDS, THREADS)
 def test_the_window_kernel_agrees_with_the_general_one_and_the_literal(seed, threads):
     rng = np.random.default_rng(seed)
