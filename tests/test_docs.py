@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -80,5 +81,7 @@ def test_the_example_that_needs_cheques_reads_one(capsys, monkeypatch):
         return dict(list(every(part).items())[:60])
 
     monkeypatch.setattr(collections, "cheque_amounts", few)
+    small = {"views": 4000, "trees": 16, "locators": 8, "pool": 1024, "rounds": 1}
+    monkeypatch.setattr(neuronet, "train_reader", partial(neuronet.train_reader, **small))
     exec(re.search(r"```py\n(.*?)```", (ROOT / "docs/scenes.md").read_text(), re.DOTALL)[1], {"neuronet": neuronet})
     assert capsys.readouterr().out.strip().isdecimal()
