@@ -14,6 +14,7 @@ import numpy as np
 from PIL import Image
 
 import neuronet
+from neuronet.tabular import counted
 
 GREEK = ["alpha", "gamma", "zeta", "eta", "kappa", "mu", "xi", "rho", "tau", "chi"]
 SEED = 2718
@@ -103,13 +104,13 @@ def read(folder: Path, large: bool) -> Case:
     path = made(folder / "reader.model", lambda path: neuronet.train_reader(*lines(folder, 20)).save(path))
     model, data = neuronet.load(path), lines(folder, 400)[0] if large else lines(folder, 20)[0] / "0.png"
     images = neuronet.load_data(data).images
-    return Case(f"{len(images)} lines", lambda: list(map(model.read, images)), ("read", path, data))
+    return Case(counted(len(images), "line"), lambda: list(map(model.read, images)), ("read", path, data))
 
 
 def classify(method: str, folder: Path, large: bool) -> Case:
     path, data = trained(folder, "classifier", method), symbols(folder, *((10, 1000) if large else (1, 1)))
     model, images = neuronet.load(path), neuronet.load_data(data).images
-    return Case(f"{len(images):,} images", lambda: model.classify(images), ("classify", path, data, "--json"))
+    return Case(counted(len(images), "image"), lambda: model.classify(images), ("classify", path, data, "--json"))
 
 
 def detect(method: str, folder: Path, large: bool) -> Case:
@@ -163,7 +164,7 @@ def fixations(folder: Path, large: bool) -> Case:
 def lesion(folder: Path, large: bool) -> Case:
     model = neuronet.load(trained(folder, "classifier", "network"))
     images = neuronet.load_data(symbols(folder, *((10, 1000) if large else (1, 1)))).images
-    return Case(f"{len(images):,} images", lambda: model.lesioned("W", "A", share=0.5).classify(images))
+    return Case(counted(len(images), "image"), lambda: model.lesioned("W", "A", share=0.5).classify(images))
 
 
 def load(folder: Path, large: bool) -> Case:

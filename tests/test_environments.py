@@ -47,6 +47,8 @@ def test_workers_find_the_same_faces_after_the_parent_has_used_its_threads(metho
     model = neuronet.load("faces")
     expected = neuronet.detect(model, [PHOTOGRAPH] * 3)
     assert len(expected[0]) == 1 and expected == [model.detect(PHOTOGRAPH)] * 3
+    colour = np.repeat(neuronet.load_image(PHOTOGRAPH)[..., None], 3, axis=2)
+    assert [[each.x for each in some] for some in neuronet.detect(model, colour)] == [[expected[0][0].x]]
     with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
         assert pool.submit(neuronet.detect, model, [PHOTOGRAPH] * 3).result(120) == expected
 

@@ -50,7 +50,8 @@ class Checkpoint:
     def _fingerprint(self) -> str:
         from importlib.metadata import version
 
-        digest = hashlib.sha256(json.dumps([self._job, version("neuronet"), np.__version__], default=str).encode())
+        about = json.dumps([self._job, version("neuronet"), np.__version__], default=str, sort_keys=True)
+        digest = hashlib.sha256(about.encode())
         for data in self._data:
             for array in (np.array(len(data)), *data.images, data.labels, data.anchors):
                 digest.update(b"-" if array is None else repr(array.shape).encode() + array.tobytes())
