@@ -124,6 +124,13 @@ def test_responses_are_what_classify_sees_and_keep_their_labels(detector, fresh,
         assert saved["labels"].tolist() == labels and (saved["activity"] == found.activity).all()
 
 
+def test_the_array_of_one_image_is_one_stimulus(detector, fresh):
+    image = fresh.images[0]
+    expected = neuronet.responses(detector, [image], "A").activity
+    for form in (image, np.dstack([image] * 3)):
+        np.testing.assert_array_equal(neuronet.responses(detector, form, "A").activity, expected, strict=True)
+
+
 def test_a_misspelt_circuit_is_refused(detector):
     with pytest.raises(SettingError, match="attractor"):
         detector.dynamic(atractor=3)
