@@ -98,14 +98,19 @@ def _places(sizes: np.ndarray, shape: tuple[int, int], random: np.random.Generat
     possible = (sizes <= shape).all() and sizes.prod(axis=1).sum() <= shape[0] * shape[1]
     for _ in range(ATTEMPTS if possible else 0):
         for placed, index in enumerate(order):
-            free = np.ones(shape - sizes[index] + 1, bool)
-            for other in order[:placed]:
-                top, left = np.maximum(corners[other] - sizes[index] + 1, 0)
-                bottom, right = corners[other] + sizes[other]
+            size, others = sizes[index], order[placed - 1 : placed]
+            if not placed or (size != sizes[others]).any():  # objects of one size share their free places
+                free, others = np.ones(shape - size + 1, bool), order[:placed]
+                in_row = np.full(len(free), free.shape[1])
+            for other in others:
+                (top, left), (bottom, right) = np.maximum(corners[other] - size + 1, 0), corners[other] + sizes[other]
+                in_row[top:bottom] -= free[top:bottom, left:right].sum(axis=1)
                 free[top:bottom, left:right] = False
-            if not free.any():
+            ends = in_row.cumsum()
+            if not ends[-1]:
                 break
-            corners[index] = np.unravel_index(random.choice(np.flatnonzero(free)), free.shape)
+            row = ends.searchsorted(drawn := random.integers(ends[-1]), "right")
+            corners[index] = row, np.flatnonzero(free[row])[drawn - ends[row]]
         else:
             return corners
     raise SettingError(
