@@ -1,4 +1,4 @@
-# Each target sets up what it needs in .venv. Choose the interpreter (3.11 or later) with PYTHON=...
+# Each target sets up what it needs in .venv. Choose the interpreter (3.15 or later) with PYTHON=...
 PYTHON ?= python3
 VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
@@ -25,7 +25,7 @@ lint: $(VENV)/installed
 setup: $(VENV)/installed $(VENV)/kernels
 
 $(VENV)/bin/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("neuronet needs Python 3.11 or later: set PYTHON")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or sys.exit("neuronet needs Python 3.15 or later: set PYTHON")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/installed: pyproject.toml | $(VENV)/bin/pip

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from os import PathLike
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -15,29 +15,28 @@ from neuronet.experiments.methods import load
 from neuronet.limits import memory
 from neuronet.progress import progress
 from neuronet.vision.detections import Detection
+lazy from neuronet.forks import can_fork, in_forks
 
-Result = TypeVar("Result")
-Work = Callable[[str, np.ndarray], Result]
+type Work[Result] = Callable[[str, np.ndarray], Result]
 
 _BYTES_A_PIXEL = 40  # that decoding and searching an image may take
 _TURNS = 32  # of each thread, in a step of the progress bar
 _WORTH_FORKING = 8  # images for each core
 
 
-def _shared(work: Work[Result], images: list[tuple[str, ImageSource]], cores: int, description: str) -> list[Result]:
+def _shared[Result](
+    work: Work[Result], images: list[tuple[str, ImageSource]], cores: int, description: str
+) -> list[Result]:
     def one(number: int) -> Result:
         return work(images[number][0], load_image(images[number][1]))
 
-    if cores > 1 and len(images) >= _WORTH_FORKING * cores:
-        from neuronet.forks import can_fork, in_forks
-
-        if can_fork():
-            return list(in_forks(one, len(images), cores, description))
+    if cores > 1 and len(images) >= _WORTH_FORKING * cores and can_fork():
+        return list(in_forks(one, len(images), cores, description))
     turns = progress(spans(len(images), _TURNS * cores), description)
     return [result for turn in turns for result in in_threads(one, range(*turn), cores)]
 
 
-def over_images(work: Work[Result], data: Data, description: str) -> list[Result]:
+def over_images[Result](work: Work[Result], data: Data, description: str) -> list[Result]:
     """`work(name, pixels)` for each image, in order. The first goes alone, so that the others find all prepared."""
     results: list[Result] = []
     for images in unread(data):

@@ -44,10 +44,10 @@ class Part(NamedTuple):
     images: np.ndarray
     labels: np.ndarray
 
-    def some(self, which: np.ndarray | slice) -> "Part":
+    def some(self, which: np.ndarray | slice) -> Part:
         return Part(self.images[which], self.labels[which])
 
-    def first(self, count: int) -> "Part":
+    def first(self, count: int) -> Part:
         """At most so many of each class."""
         return self.some(np.concatenate([np.flatnonzero(self.labels == label)[:count] for label in LABELS]))
 

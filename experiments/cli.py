@@ -1,8 +1,9 @@
-"""The command line. Each command imports what it needs when it runs, so that `--help` and `list` are quick."""
+"""The command line. Most imports are lazy, so that `--help` and `list` are quick."""
 
 import sys
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -26,6 +27,14 @@ from neuronet.experiments.cli_options import (
     Target,
     changes_of,
 )
+lazy from neuronet.data.files import check_writable
+lazy from neuronet.experiments.batches import over_images
+lazy from neuronet.experiments.cli_files import check_model_path, save_drawings, save_new_figure
+lazy from neuronet.experiments.methods import check_settings
+lazy from neuronet.experiments.refinement import Refiner
+lazy from neuronet.reference.scenes import Reading
+lazy from neuronet.settings import changed
+lazy from neuronet.view.page import check_page_path
 
 # No rich markup: it would take longer to import than all the rest, and read brackets in a file name as a style.
 app = typer.Typer(
@@ -43,9 +52,6 @@ app.add_typer(train, name="train")
 def _train(
     job: str, data: list[str], out: str, method: str, preset: str, texts: list[str] | None, seed: int, **more: Any
 ) -> None:
-    from neuronet.experiments.cli_files import check_model_path
-    from neuronet.experiments.methods import check_settings
-
     changes = changes_of(texts, ["method", "out", "preset", "seed", *more])
     checkpoint = Path(f"{out}.checkpoint")
     check_settings(method, preset, job, changes)  # refuses `data` and `labels`, which would pass for arguments below
@@ -105,10 +111,6 @@ def reader(
 
     DATA holds images that are each cropped to one line.
     """
-    from neuronet.experiments.cli_files import check_model_path
-    from neuronet.reference.scenes import Reading
-    from neuronet.settings import changed
-
     settings = changes_of(changes, ["out", "seed", "truth"])
     changed(Reading(), settings)  # refuses `data`, which would pass for an argument below
     check_model_path(out, [*data, truth])
@@ -160,18 +162,10 @@ def detect(
     as_json: Json = False,
 ) -> None:
     """Find and name the objects in scenes."""
-    from dataclasses import replace
-
-    from neuronet.data.files import check_writable
-    from neuronet.experiments.batches import over_images
-    from neuronet.experiments.cli_files import save_drawings
-
     if template is not None and refine is None:
         raise SettingError("--template is what --refine fits; add --refine contour, curve, image or bernoulli")
     refiner = None
     if refine is not None:
-        from neuronet.experiments.refinement import Refiner
-
         refiner = Refiner(model, refine, template)
     detector = neuronet.load(model) if refiner is None else refiner.model
     if method is not None:
@@ -198,10 +192,6 @@ def read(
     as_json: Json = False,
 ) -> None:
     """Read the string in each image of one line."""
-    from dataclasses import replace
-
-    from neuronet.experiments.batches import over_images
-
     learned = neuronet.load(model)
     if not hasattr(learned, "read"):
         raise SettingError(f"{model} cannot read strings; make a model that can with `neuronet train reader`")
@@ -228,9 +218,6 @@ def compare(
     Says whether their count maps and candidate centres are identical, then scores and times each detector.
     """
 
-    from neuronet.data.files import check_writable
-    from neuronet.experiments.cli_files import save_new_figure
-
     folder = "runs" if out is None and not as_json else out
     if folder is not None:
         check_writable(Path(folder, ".comparison.png"))
@@ -252,8 +239,6 @@ def view(
     examples: Annotated[str | None, Option(metavar="DATA", help="Labelled images for the recorded training.")] = None,
 ) -> None:
     """Write an interactive page of the network at work on an image."""
-    from neuronet.view.page import check_page_path
-
     try:
         box = None if region is None else [int(each) for each in region.split(",")]
     except ValueError:

@@ -12,6 +12,8 @@ import neuronet
 from neuronet.errors import SettingError
 from neuronet.experiments import cli_output as output
 from neuronet.experiments.cli_options import Changes, Folder, Json, changes_of
+lazy from neuronet.experiments.sweep_plan import make_plan
+lazy from neuronet.experiments.sweeps import carry_out
 
 Name = Annotated[str, Argument(metavar="EXPERIMENT", help="A name from `neuronet list`, or your own FILE.py.")]
 Quick = Annotated[bool, Option("--quick", help="A small version that takes seconds.")]
@@ -47,9 +49,6 @@ def sweep(
     as_json: Json = False,
 ) -> None:
     """Run an experiment over a grid of settings times seeds, or resume that."""
-    from neuronet.experiments.sweep_plan import make_plan
-    from neuronet.experiments.sweeps import carry_out
-
     with redirect_stdout(sys.stderr):
         plan = make_plan(experiment, _grid_of(grid or []), seeds, quick, changes_of(changes, []))
     result = carry_out(plan, Path(out), jobs, threads, cluster)

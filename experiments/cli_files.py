@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from matplotlib.figure import Figure
 
 from neuronet.data.datasets import unread
 from neuronet.data.files import FilePath, atomic, check_writable
@@ -17,9 +17,7 @@ from neuronet.data.model_file import read_model
 from neuronet.errors import DataError
 from neuronet.progress import progress
 from neuronet.vision.detections import Detection
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from neuronet.view.detections import draw_detections
 
 
 def check_model_path(path: FilePath, inputs: Sequence[FilePath] = ()) -> None:
@@ -45,8 +43,6 @@ def save_drawings(
     folder: Path, sources: Sequence[str], found: Sequence[Sequence[Detection]], keep: Sequence[str]
 ) -> None:
     """Save STEM.detections.png for each image, numbering a name that is taken by another or by a file to `keep`."""
-    from neuronet.view.detections import draw_detections
-
     # Some file systems ignore case.
     taken = {str(Path(each).resolve()).casefold() for each in keep}
     tries: Counter[str] = Counter()
@@ -63,7 +59,7 @@ def save_drawings(
             draw_detections(name if Path(name).is_file() else image, detections).save(file, "png", compress_level=1)
 
 
-def save_new_figure(figure: "Figure", folder: FilePath, stem: str) -> Path:
+def save_new_figure(figure: Figure, folder: FilePath, stem: str) -> Path:
     """Save STEM.png or, if that is taken, STEM-2.png and so on."""
     paths = (Path(folder, f"{stem}{'' if number == 1 else f'-{number}'}.png") for number in count(1))
     path = next(path for path in paths if not os.path.lexists(path))

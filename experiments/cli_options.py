@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from neuronet.errors import SettingError
+lazy from neuronet.settings import assignments
 
 _FORMS = "Image files, a folder of images or of class folders, an .npz file, IDX files, or mnist, usps or symbols."
 Data = Annotated[list[str], Argument(metavar="DATA", help=_FORMS)]
@@ -21,8 +22,6 @@ Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 
 
 def changes_of(texts: list[str] | None, options: Sequence[str]) -> dict[str, Any]:
-    from neuronet.settings import assignments
-
     changes = assignments(texts or [])
     for name in options:
         if name in changes:

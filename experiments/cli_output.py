@@ -4,16 +4,14 @@ import json
 import math
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
 from neuronet.tabular import Table, printable
-
-if TYPE_CHECKING:
-    from neuronet.data.record import Dataset
-    from neuronet.experiments.catalogue import Report
-    from neuronet.reference.scenes import String
-    from neuronet.vision.detections import Detection
-    from neuronet.vision.predictions import Predictions
+lazy from neuronet.data.record import Dataset
+lazy from neuronet.experiments.catalogue import Report
+lazy from neuronet.reference.scenes import String
+lazy from neuronet.vision.detections import Detection
+lazy from neuronet.vision.predictions import Predictions
 
 ERRORS_SHOWN = 10
 
@@ -44,14 +42,14 @@ def _json(document: object) -> None:
 def _aligned(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
     cells = [header, *([printable(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    return ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells]
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     say(*_aligned(header, rows))
 
 
-def predictions(data: "Dataset", named: "Predictions", as_json: bool) -> None:
+def predictions(data: Dataset, named: Predictions, as_json: bool) -> None:
     accuracy = None if data.labels is None else named.accuracy(data.labels)
     rows = list(zip(data.names, named.labels.tolist(), named.scores.tolist(), strict=True))
     if as_json:
@@ -78,7 +76,7 @@ def _outcome(fit: Any) -> tuple[str, str]:
     return f"{fit.cost:.4g}", "converged" if fit.converged else f"failed: {fit.reason}"
 
 
-def detections(found: Sequence["Detection"], as_json: bool) -> None:
+def detections(found: Sequence[Detection], as_json: bool) -> None:
     if as_json:
         _json([each.as_json() for each in found])
     elif found:
@@ -93,7 +91,7 @@ def detections(found: Sequence["Detection"], as_json: bool) -> None:
         tell("Nothing was found; a lower --threshold keeps weaker candidates")
 
 
-def strings(found: Sequence["String"], as_json: bool) -> None:
+def strings(found: Sequence[String], as_json: bool) -> None:
     if as_json:
         _json([each.as_json() for each in found])
     else:
@@ -163,7 +161,7 @@ def experiments(listed: list[dict[str, str]], as_json: bool) -> None:
         _table(("name", "summary", "in the book"), ((e["name"], e["summary"], e["source"]) for e in listed))
 
 
-def report(result: "Report", as_json: bool) -> None:
+def report(result: Report, as_json: bool) -> None:
     def number(value: float | None) -> str:
         return "-" if value is None else f"{value:.6g}"
 

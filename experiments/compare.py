@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PIL import Image
+lazy from matplotlib.figure import Figure, SubFigure
 
 from neuronet.data.datasets import Data, Dataset, dataset
 from neuronet.data.files import FilePath
@@ -23,9 +24,6 @@ from neuronet.progress import progress
 from neuronet.tabular import Table
 from neuronet.view.comparison import CountWindow, plot_comparison, plot_counts
 from neuronet.vision.scoring import Truth, for_classes
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure, SubFigure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,7 +64,7 @@ class Comparison:
     def __repr__(self) -> str:
         return "\n".join(cli_output.comparison_lines(self.as_json()))
 
-    def plot_counts(self) -> "Figure | SubFigure":
+    def plot_counts(self) -> Figure | SubFigure:
         """The first row of `plot` alone: both count maps, and their difference."""
         return plot_counts(self._shown[2])
 
@@ -75,7 +73,7 @@ class Comparison:
         tables = [Table(cli_output.verdict(document)), *cli_output.comparison_tables(document)]
         return "".join(table.html() for table in tables)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Count maps and detections of the first image that differs, or else of the one with the highest count."""
         index, image, window = self._shown
         trials = {cli_output.caption(name, self.learned_by): trial for name, trial in self.trials.items()}

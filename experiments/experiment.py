@@ -36,7 +36,7 @@ class Experiment:
     own: OwnFiles | None = None
 
     @contextmanager
-    def loaded(self) -> Iterator["Loaded"]:
+    def loaded(self) -> Iterator[Loaded]:
         importing: AbstractContextManager[ModuleType]
         if self.own:
             importing = self.own.imported()

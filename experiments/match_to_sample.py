@@ -46,7 +46,7 @@ class Trials:
     distractors: np.ndarray
     sides: np.ndarray  # -1 where the target is on the left, else 1
 
-    def only(self, trial: int) -> "Trials":
+    def only(self, trial: int) -> Trials:
         return Trials(*(each[[trial]] for each in vars(self).values()))
 
 

@@ -16,6 +16,13 @@ from neuronet.data.images import ImageSource
 from neuronet.data.model_file import read_model
 from neuronet.errors import DataError, SettingError, unknown
 from neuronet.vision.detections import Detection
+lazy from neuronet.layers import presets
+lazy from neuronet.layers.borrowed import BorrowedNetwork
+lazy from neuronet.layers.detector_learning import train_detector as train_network_detector
+lazy from neuronet.layers.learning import train_classifier as train_network_classifier
+lazy from neuronet.layers.model import Model
+lazy from neuronet.reference import counting, scenes
+lazy from neuronet.reference.counting import CountingDetector
 
 # Each method is imported only when it is used.
 _STORAGE = {
@@ -78,14 +85,10 @@ def check_settings(method: str, preset: str, job: str, changes: Mapping[str, obj
     """Refuse, before any data is read, a preset or a setting that the method does not have."""
     check_method(method, job)
     if method == "network":
-        from neuronet.layers import presets
-
         presets.preset(preset, job, changes)
     elif method != "counting":
         _reference(method).preset(preset, changes)
     else:
-        from neuronet.reference import counting, scenes
-
         # The data will decide between the two.
         several = not changes.keys() <= {field.name for field in fields(counting.Settings)}
         (scenes if several else counting).preset(preset, changes)
@@ -128,9 +131,7 @@ def train_classifier(
     kept = Checkpoint(checkpoint, {"classifier": method, **how}, [examples])
     if method != "network":
         return getattr(_reference(method), f"train_{method}")(examples, checkpoint=kept, **how)
-    from neuronet.layers.learning import train_classifier as train_network
-
-    return train_network(examples, record=record, checkpoint=kept, **how)
+    return train_network_classifier(examples, record=record, checkpoint=kept, **how)
 
 
 def train_detector(
@@ -166,8 +167,6 @@ def train_detector(
     crops, scenery = dataset(data, labels), None if background is None else dataset(background)
     how: dict[str, Any] = {"preset": preset, "seed": seed, **changes}
     if method == "counting":
-        from neuronet.reference import counting, scenes
-
         if checkpoint is not None:
             raise SettingError("the method counting cannot resume from a checkpoint")
         several = crops.labels is not None and len(np.unique(crops.labels)) > 1
@@ -177,15 +176,10 @@ def train_detector(
     kept = Checkpoint(checkpoint, {"detector": method, **how}, [crops] if scenery is None else [crops, scenery])
     if method == "fragments":
         return _reference(method).train_fragment_detector(crops, background=scenery, checkpoint=kept, **how)
-    from neuronet.layers.detector_learning import train_detector as train_network
-
-    return train_network(crops, background=scenery, checkpoint=kept, **how)
+    return train_network_detector(crops, background=scenery, checkpoint=kept, **how)
 
 
 def method_of(model: object) -> str:
-    from neuronet.layers.borrowed import BorrowedNetwork
-    from neuronet.layers.model import Model
-
     return "network" if isinstance(model, Model | BorrowedNetwork) else "counting"
 
 
@@ -209,9 +203,5 @@ def converted(model: Any, method: str, target: object = None) -> Any:
     if method == method_of(model):
         return model
     if method == "counting":
-        from neuronet.reference.counting import CountingDetector
-
         return CountingDetector.borrowed(model, None if target is None else [str(target)])
-    from neuronet.layers.borrowed import BorrowedNetwork
-
     return BorrowedNetwork(model)

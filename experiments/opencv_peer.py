@@ -4,6 +4,8 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+lazy import cv2
+
 from neuronet.data.files import FilePath
 from neuronet.data.images import ImageSource, load_image
 from neuronet.errors import DataError, NeuronetError, unknown
@@ -27,8 +29,6 @@ def installed() -> bool:
 
 def cascade_file(name: str) -> Path | None:
     """Where one of the CASCADES is on this computer, if it is."""
-    import cv2
-
     places = [Path(prefix, "share", folder, CASCADES[name]) for prefix in _PREFIXES for folder in ("opencv4", "opencv")]
     if hasattr(cv2, "data"):  # only the wheels have it
         places.insert(0, Path(cv2.data.haarcascades, Path(CASCADES[name]).name))
@@ -50,8 +50,6 @@ class Cascade:
     def __init__(self, source: FilePath) -> None:
         if not installed():
             raise NeuronetError("OpenCV is not installed; install 'opencv-python-headless<5'")
-        import cv2
-
         path = cascade_file(str(source)) if source in CASCADES else Path(source)
         if path is None:
             raise DataError(f"OpenCV's {CASCADES[str(source)]} was not found; install opencv-data, or give its path")

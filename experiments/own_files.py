@@ -38,7 +38,7 @@ class OwnFiles(SourceLoader):
         return self.get_filename(self.main)
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        return spec_from_loader(name, self) if name in self.paths else None
+        return spec_from_loader(name, self) if name in self.paths else None  # type: ignore[arg-type]
 
     def get_filename(self, name: str) -> str:
         return str(Path(self.folder, self.paths[name]))

@@ -110,7 +110,7 @@ def plot(fields: dict[str, np.ndarray], curves: dict[str, np.ndarray], model: Mo
         "class": range(len(model.labels)),
     }
     for number, ((name, field), (first, *others)) in enumerate(zip(fields.items(), rows, strict=True)):
-        most = max(abs(field).max(), 2 * _SIGNIFICANT)
+        most = max(float(abs(field).max()), 2 * _SIGNIFICANT)
         first.imshow(field, cmap="RdBu_r", vmin=-most, vmax=most)
         first.set(xticks=[], yticks=[], ylabel=f"{name}\n{AREAS[name]}")
         others[0].set_ylabel("field" if name in _SUMS else "share on")

@@ -38,7 +38,7 @@ class Refined(Detection):
             return [*mesh[::2], *mesh.swapaxes(0, 1)[::2]]
         return []
 
-    def without_image(self) -> "Refined":
+    def without_image(self) -> Refined:
         """The same, but for its plot: the records of many images need not keep them all in memory."""
         return replace(self, fit=self.fit and replace(self.fit, image=np.zeros((1, 1), np.uint8)))
 

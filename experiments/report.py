@@ -5,17 +5,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from math import isfinite
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from neuronet.errors import SettingError
 from neuronet.experiments.report_files import as_bytes, csv_bytes, file_name, markdown, markdown_table, numbered
 from neuronet.tabular import Table, Tabular
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-    from neuronet.view.page import Page
+lazy from neuronet.view.page import Page
 
 _COLUMNS = ("figure", "value", "published")
 
@@ -27,28 +25,29 @@ class Report(Tabular):
     experiment: str
     settings: dict[str, Any]
     figures: dict[str, dict[str, float | None]] = field(default_factory=dict)
-    plots: dict[str, "Figure"] = field(default_factory=dict)
+    # Quoted, for a dataclass evaluates its annotations, and so would import matplotlib.
+    plots: dict[str, "Figure"] = field(default_factory=dict)  # noqa: UP037
     folder: Path | None = None
     origin: dict[str, Any] = field(default_factory=dict)  # the code that ran, when, and under which versions
-    pages: dict[str, "Page"] = field(default_factory=dict)
+    pages: dict[str, "Page"] = field(default_factory=dict)  # noqa: UP037
 
     def figure(self, name: str, value: float | None, published: float | None = None) -> None:
         """Record a measurement beside the book's. Rates are fractions; one that is undefined is recorded as None."""
         try:
             numbers = [float(each) if each is not None and isfinite(each) else None for each in (value, published)]
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             given = type(value).__name__ + ("" if published is None else f" and {type(published).__name__}")
             raise SettingError(f"the figure {name!r} takes single numbers, not {given}") from None
         self.figures[str(name)] = dict(zip(_COLUMNS[1:], numbers, strict=True))
 
-    def plot(self, name: str, figure: "Figure | Axes") -> None:
+    def plot(self, name: str, figure: Figure | Axes) -> None:
         """Keep a matplotlib figure, or the one that holds these axes, to be saved as NAME.png."""
         whole: Any = getattr(figure, "figure", None)
         if not hasattr(whole, "savefig"):
             raise SettingError(f"the plot {name!r} must be a matplotlib Figure or Axes, not {type(figure).__name__}")
         self.plots[str(name)] = whole
 
-    def page(self, name: str, page: "Page") -> None:
+    def page(self, name: str, page: Page) -> None:
         """Keep an interactive page, to be saved as NAME.html."""
         self.pages[str(name)] = page
 

@@ -9,6 +9,7 @@ from io import BytesIO
 from itertools import count
 from pathlib import Path
 from typing import Any
+lazy from importlib.metadata import PackageNotFoundError, version
 
 from neuronet.data.files import atomic
 from neuronet.tabular import cell, write_csv
@@ -64,13 +65,11 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> s
     cells = [list(map(markdown, row)) for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths, strict=True))} |" for row in cells)
 
 
 @cache
 def versions() -> dict[str, str]:
-    from importlib.metadata import PackageNotFoundError, version  # slow, and `neuronet list` has no use for it
-
     found = {"python": platform.python_version(), "platform": platform.platform()}
     for package in _PACKAGES.split():
         with suppress(PackageNotFoundError):

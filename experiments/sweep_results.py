@@ -6,15 +6,15 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean, stdev
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from matplotlib.figure import Figure
 
 from neuronet.experiments.report_files import as_bytes, csv_bytes, numbered, write_files
 from neuronet.experiments.sweep_folder import Figures
 from neuronet.experiments.sweep_plan import Plan, identity, label, written
 from neuronet.tabular import Table, Tabular, counted
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from neuronet.view.sweeps import plot_sweep
 
 _MEASURES = ("figure", "value", "published")
 
@@ -76,10 +76,8 @@ class Sweep(Tabular):
             "summary": self.summary,
         }
 
-    def plots(self) -> list["Figure"]:
+    def plots(self) -> list[Figure]:
         """A panel for each figure, with error bars over the seeds. Many figures take several pages."""
-        from neuronet.view.sweeps import plot_sweep
-
         return plot_sweep(self.plan.experiment.name, self.plan.grid, self.summary)
 
     def status(self) -> str:

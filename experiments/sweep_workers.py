@@ -38,7 +38,7 @@ class Outcome:
     details: str = ""  # what it printed until then, and the traceback
 
 
-Outcomes = Generator[tuple[Task, Outcome], None, None]
+Outcomes = Generator[tuple[Task, Outcome]]
 
 
 def failure(error: BaseException, printed: str = "") -> Outcome:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from matplotlib.axes import Axes
 
 from neuronet.engine import FieldDependent, Hebbian, Module, Network, Ramp, Random, Simulator, Steps
 from neuronet.engine.chance import stream
@@ -12,9 +12,7 @@ from neuronet.errors import require_whole
 from neuronet.layers.presets import Settings
 from neuronet.limits import require_memory
 from neuronet.tabular import MOST_ROWS, Table, Tabular, counted, left_out
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+lazy from neuronet.view.classes import plot_vote
 
 
 def units_per_class(settings: Settings, classes: int) -> int:
@@ -86,7 +84,7 @@ class Vote(Tabular):
     @classmethod
     def read(
         cls, simulator: Simulator, names: Sequence[str], subsets: np.ndarray, settings: Settings, labels: Sequence[str]
-    ) -> "Vote":
+    ) -> Vote:
         """The vote of the named modules together."""
 
         def total(what: str, silent: float) -> np.ndarray:
@@ -101,7 +99,7 @@ class Vote(Tabular):
         return cls(units, (units + less_than_a_vote) / (size + 1), size, labels)
 
     @classmethod
-    def joined(cls, votes: Sequence["Vote"]) -> "Vote":
+    def joined(cls, votes: Sequence[Vote]) -> Vote:
         units, scores = np.concatenate([each.units for each in votes]), np.concatenate([each.scores for each in votes])
         return replace(votes[0], units=units, scores=scores)
 
@@ -123,9 +121,7 @@ class Vote(Tabular):
 
     __repr__ = Tabular.__str__
 
-    def plot(self, ax: "Axes | None" = None, *, trial: int = 0) -> "Axes":
+    def plot(self, ax: Axes | None = None, *, trial: int = 0) -> Axes:
         """A bar for each class."""
-        from neuronet.view.classes import plot_vote
-
         require_whole("trial", trial, 0, len(self.units) - 1)
         return plot_vote(self.units[trial], self.size, self.labels, int(self.winners[trial]), ax)

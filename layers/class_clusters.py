@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.cluster.hierarchy import cut_tree, ward
 
 from neuronet.vision.examples import Examples
 from neuronet.vision.outlines import outlines
@@ -19,8 +20,6 @@ def clustered(examples: Examples, labels: Sequence[str], count: int, random: np.
     """`count` clusters of classes with like outlines, by Ward's method; none if the classes are few."""
     if not 0 < 4 * count < len(labels):
         return {}
-    from scipy.cluster.hierarchy import cut_tree, ward
-
     members = cut_tree(ward(outlines(examples, random)), count).ravel()
     stem = "cluster-"
     while any(label.startswith(stem) for label in labels):

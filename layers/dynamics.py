@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -24,9 +24,7 @@ from neuronet.errors import SettingError, require_share, require_whole
 from neuronet.layers.presets import Settings
 from neuronet.settings import changed
 from neuronet.vision.regions import box
-
-if TYPE_CHECKING:
-    from neuronet.layers.model import Model
+lazy from neuronet.layers.model import Model
 
 
 @dataclass(frozen=True)
@@ -95,7 +93,7 @@ def _attend(network: Network, dynamics: Dynamics, settings: Settings, side: int)
         _delay_gating(network, dynamics.latency)
 
 
-def dynamic(model: "Model", changes: Mapping[str, object]) -> Simulator:
+def dynamic(model: Model, changes: Mapping[str, object]) -> Simulator:
     dynamics, network = changed(Dynamics(), changes), model.network()
     _attend(network, dynamics, model.settings, min(model.framing.grid))
     if dynamics.m_pool:

@@ -39,13 +39,13 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             raise DataError(f"the label {strange[0]} is not among the classes that the first partial_fit named")
         return np.searchsorted(self.classes_, labels)
 
-    def fit(self, X: Any, y: Any) -> "NetworkClassifier":
+    def fit(self, X: Any, y: Any) -> NetworkClassifier:
         images = load_images(X, "X")
         self._start(images, y, y)
         fit_classifier(self.model_, framed(self.model_, images, self._numbers(y, len(images))))
         return self
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> "NetworkClassifier":
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> NetworkClassifier:
         """Present each image once, in order and undeformed. The first call fixes the classes and the preprocessing."""
         if self._settings().networks > 1:
             raise SettingError("boosted networks learn in turn from the whole training set; use fit")

@@ -1,19 +1,16 @@
 """Serial search: a winner takes all of S, gates U, is named by A, and gives way to the next (section 11.5)."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from matplotlib.axes import Axes
 
 from neuronet.data.images import Sources, one_or_many
 from neuronet.engine import Simulator
 from neuronet.errors import require_whole
 from neuronet.tabular import MOST_ROWS, Table, Tabular, counted, left_out
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from neuronet.layers.model import Model
+lazy from neuronet.layers.model import Model
+lazy from neuronet.view.time_course import plot_scan_path
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,14 +35,12 @@ class Fixations(Tabular):
 
     __repr__ = Tabular.__str__
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The scan path on the image."""
-        from neuronet.view.time_course import plot_scan_path
-
         return plot_scan_path(self.image, self.points, ax)
 
 
-def fixations(model: "Model", simulator: Simulator, images: Sources, count: int) -> list[Fixations]:
+def fixations(model: Model, simulator: Simulator, images: Sources, count: int) -> list[Fixations]:
     """`simulator` has a winner in S, inhibition of return after one step, and M clamped."""
     require_whole("count", count, 1)
     pixels = one_or_many(images)

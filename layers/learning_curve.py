@@ -1,16 +1,14 @@
 """Classification rates measured while W -> A learns."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from matplotlib.axes import Axes
 
 from neuronet.data.datasets import Data, dataset
 from neuronet.errors import DataError
 from neuronet.layers.model import Model
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+lazy from neuronet.view.classes import plot_learning_curves
 
 
 class LearningCurve:
@@ -43,9 +41,7 @@ class LearningCurve:
             named = model.named(model.votes_at_centre(self._stacks[name], modules))
             self.rates[name].append(named.accuracy(np.asarray(each.labels)))
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        from neuronet.view.classes import plot_learning_curves
-
+    def plot(self, ax: Axes | None = None) -> Axes:
         if not self.presentations:
             raise DataError("this curve is empty; give it to train_classifier as `record` first")
         return plot_learning_curves(self.presentations, self.rates, ax)

@@ -2,10 +2,11 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from matplotlib.axes import Axes
 
 from neuronet.compiled import all_cores, in_threads, spans
 from neuronet.data.files import FilePath
@@ -28,13 +29,12 @@ from neuronet.vision.search import Scales, Scan, answer, checked_threshold
 from neuronet.vision.sparse import Arrangement, SparseModel
 from neuronet.vision.templates import Template
 from neuronet.vision.warp import upright, warp
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from neuronet.engine.summary import Summary
-    from neuronet.layers.fixations import Fixations
-    from neuronet.view.activity import Activity
+lazy from neuronet.engine.summary import Summary
+lazy from neuronet.layers.dynamics import dynamic
+lazy from neuronet.layers.fixations import Fixations, fixations
+lazy from neuronet.layers.storage import contents, rebuilt, save
+lazy from neuronet.layers.watching import plot_learned, plot_object_model, watch
+lazy from neuronet.view.activity import Activity
 
 TRIALS_AT_ONCE = 2048
 _A_THREAD = 512  # isolated images
@@ -63,7 +63,7 @@ class Model(Tabular):
         job, (rows, columns) = "detector" if self.detects else "classifier", self.framing.grid
         return f"<Model: a {job} of {len(self.labels)} classes on a {rows}x{columns} grid>"
 
-    def summary(self, size: tuple[int, int] | None = None) -> "Summary":
+    def summary(self, size: tuple[int, int] | None = None) -> Summary:
         """Layers, units, synapses and kernels on an image of (rows, columns); a classifier's default is its grid."""
         return self._simulator.summary(self.framing.grid if size is None and not self.detects else size)
 
@@ -113,25 +113,23 @@ class Model(Tabular):
 
     def dynamic(self, **circuits: Any) -> Simulator:
         """A simulator with recurrent circuits added, as named by the fields of `Dynamics`."""
-        from neuronet.layers.dynamics import dynamic
-
         return dynamic(self, circuits)
 
     def lesioned(
         self, layer: str, post: str | None = None, *, share: float = 1, units: ArrayLike | None = None, seed: int = 0
-    ) -> "Model":
+    ) -> Model:
         """A twin that classifies and detects with a lesion (see `Simulator.lesion`). This model is left whole."""
         twin = self._twin()
         twin._simulator.lesion(layer, post, share=share, units=units, seed=seed)
         return twin
 
-    def noisy(self, layer: str, chance: float, *, seed: int = 0) -> "Model":
+    def noisy(self, layer: str, chance: float, *, seed: int = 0) -> Model:
         """A twin in which each unit of a layer is reversed with this chance."""
         twin = self._twin()
         twin._simulator.add_noise(layer, chance, seed=seed)
         return twin
 
-    def _twin(self) -> "Model":
+    def _twin(self) -> Model:
         twin = object.__new__(Model)  # `copy` would go through `__reduce__`, and copy the synapses
         vars(twin).update(vars(self), _simulator=self.simulator(), _cued={})
         return twin
@@ -149,13 +147,9 @@ class Model(Tabular):
             self.set_clusters({name: Cluster(each.labels) for name, each in self.clusters.items()})
 
     def save(self, path: FilePath) -> None:
-        from neuronet.layers.storage import save
-
         save(self, path)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from neuronet.layers.storage import contents, rebuilt
-
         return rebuilt, contents(self)
 
     # The teacher and the read-out.
@@ -325,13 +319,11 @@ class Model(Tabular):
         *,
         tau: int | None = None,
         radius: int | None = None,
-    ) -> list["Fixations"]:
+    ) -> list[Fixations]:
         """For each image at its own scale, the first places that win S under a cue, or with none by their edges.
 
         `tau` and `radius` are those of `Dynamics`.
         """
-        from neuronet.layers.fixations import fixations
-
         self._require_scenes()
         by, tau = ("edges", tau) if cue is None else ("cue", self.tau(cue) if tau is None else tau)
         if (key := (by, tau, radius)) not in self._cued:
@@ -343,22 +335,16 @@ class Model(Tabular):
 
     # Plots. With one class, it need not be named.
 
-    def watch(self, image: ImageSource, cue: object = None) -> "Activity":
+    def watch(self, image: ImageSource, cue: object = None) -> Activity:
         """Every layer's activity in a search for the cue, at the scale and the place of its best answer."""
-        from neuronet.layers.watching import watch
-
         return watch(self, image, cue)
 
-    def plot_object_model(self, label: object = None, ax: "Axes | None" = None) -> "Axes":
+    def plot_object_model(self, label: object = None, ax: Axes | None = None) -> Axes:
         """The features that a class or a cluster evokes in M, as oriented glyphs."""
-        from neuronet.layers.watching import plot_object_model
-
         return plot_object_model(self, label, ax)
 
-    def plot_learned(self, label: object = None, ax: "Axes | None" = None, *, unit: int | None = None) -> "Axes":
+    def plot_learned(self, label: object = None, ax: Axes | None = None, *, unit: int | None = None) -> Axes:
         """The edges that excite a class subset of A through W, or one `unit` of that subset."""
-        from neuronet.layers.watching import plot_learned
-
         return plot_learned(self, label, unit, ax)
 
 

@@ -1,22 +1,17 @@
 """A network's training as numbered steps, so that it can resume from a checkpoint with the same result."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, TypeVar
 
 from neuronet.data.checkpoint import NOWHERE, Checkpoint, State
 from neuronet.layers.model import Model
 from neuronet.layers.storage import contents, rebuilt
-
-if TYPE_CHECKING:
-    from neuronet.layers.scene_windows import SceneWindows
-
-Item = TypeVar("Item")
+lazy from neuronet.layers.scene_windows import SceneWindows
 
 
 class Course:
     """All that a step changes is in the model, and in a detector's `windows`. Resuming puts both as they were."""
 
-    def __init__(self, model: Model, checkpoint: Checkpoint = NOWHERE, windows: "SceneWindows | None" = None) -> None:
+    def __init__(self, model: Model, checkpoint: Checkpoint = NOWHERE, windows: SceneWindows | None = None) -> None:
         self._model, self._checkpoint, self._windows = model, checkpoint, windows
         self._step = self._done = 0
         if kept := checkpoint.resumed():
@@ -35,7 +30,7 @@ class Course:
         windows = {"bank": self._windows.bank, "false": self._windows.false}
         return header | {"random": self._windows.random.bit_generator.state}, arrays | windows
 
-    def steps(self, items: Iterable[Item]) -> Iterator[Item]:
+    def steps[Item](self, items: Iterable[Item]) -> Iterator[Item]:
         """The items whose step is not done yet."""
         for item in items:
             self._step += 1

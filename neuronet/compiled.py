@@ -12,14 +12,11 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import cache
 from pickle import UnpicklingError
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 THREAD_NAME = "neuronet"
 _worker = threading.local()
@@ -81,7 +78,9 @@ def alone() -> Iterator[None]:
         _worker.busy = False
 
 
-def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job], threads: int | None = None) -> list[Result]:
+def in_threads[Job, Result](
+    work: Callable[[Job], Result], jobs: Sequence[Job], threads: int | None = None
+) -> list[Result]:
     """`[work(job) for job in jobs]`, with the calling thread as one of the workers, each of them `alone`."""
     threads = threads or all_cores()
     if threads == 1 or len(jobs) < 2 or getattr(_worker, "busy", False):

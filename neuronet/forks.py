@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
-from neuronet.compiled import THREAD_NAME, Result, alone
+from neuronet.compiled import THREAD_NAME, alone
 from neuronet.errors import NeuronetError
 from neuronet.progress import progress
 
@@ -41,7 +41,7 @@ def _do(number: int) -> Any:
         return _work(number)
 
 
-def in_forks(work: Callable[[int], Result], count: int, workers: int, description: str) -> Iterator[Result]:
+def in_forks[Result](work: Callable[[int], Result], count: int, workers: int, description: str) -> Iterator[Result]:
     """`map(work, range(count))`. The workers inherit `work` and all that it has prepared; only results are pickled."""
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (work,))
     try:

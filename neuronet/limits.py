@@ -4,6 +4,7 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
+lazy import resource  # Windows has none
 
 from neuronet.errors import TooLargeError
 
@@ -16,8 +17,6 @@ def memory() -> int:
     """The machine's memory in bytes, or what a container or `ulimit -v` allows if that is less."""
     if sys.platform == "win32":
         return _ASSUMED
-    import resource
-
     caps = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), resource.getrlimit(resource.RLIMIT_AS)[0]]
     for path in _CONTAINER:
         with suppress(OSError, ValueError):  # no container, or "max"

@@ -6,12 +6,10 @@ from dataclasses import fields, replace
 from math import inf, isfinite
 from numbers import Integral, Real
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from types import NoneType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from neuronet.errors import SettingError, require_whole, unknown
-
-Settings = TypeVar("Settings", bound=Any)
 
 _WORDS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _WANTED = {int: "a whole number", float: "a number", bool: "true or false", str: "text", Path: "a path"}
@@ -27,7 +25,7 @@ def assignments(texts: Iterable[str]) -> dict[str, str]:
     return pairs
 
 
-def changed(settings: Settings, changes: Mapping[str, object]) -> Settings:
+def changed[Settings: Any](settings: Settings, changes: Mapping[str, object]) -> Settings:
     """A copy with some fields set. Text is read as the field's type."""
     hints = get_type_hints(type(settings))
     kinds = {field.name: hints[field.name] for field in fields(settings) if field.init}
@@ -54,7 +52,7 @@ def require_counts(settings: Any, **least: int) -> None:
 
 def _typed(name: str, value: Any, kind: Any) -> Any:
     origin, parts = get_origin(kind), get_args(kind)
-    if origin in (UnionType, Union):
+    if origin is Union:
         if NoneType in parts and (value is None or str(value).lower() == "none"):
             return None
         *others, last = (part for part in parts if part is not NoneType)

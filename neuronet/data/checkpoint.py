@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+lazy from importlib.metadata import version
 
 import numpy as np
 
@@ -48,8 +49,6 @@ class Checkpoint:
 
     @cached_property
     def _fingerprint(self) -> str:
-        from importlib.metadata import version
-
         about = json.dumps([self._job, version("neuronet"), np.__version__], default=str, sort_keys=True)
         digest = hashlib.sha256(about.encode())
         for data in self._data:

@@ -51,6 +51,6 @@ def add_clutter(
             paste_anywhere(canvases, pieces[:, turn], random)
 
 
-def size_text(shape: Sequence[int]) -> str:
+def size_text(shape: Sequence[int] | np.ndarray) -> str:
     """A shape as rows x columns."""
     return "x".join(map(str, shape))

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+lazy import pywt
 
 SIDE = 32
 ROTATION = 0.3
@@ -29,7 +30,6 @@ def random_maps(count: int, random: np.random.Generator) -> np.ndarray:
 @cache
 def _basis() -> np.ndarray:
     """The x and the y of each pixel, then the 4x4 coarsest periodic Daubechies wavelets, less the constant one."""
-    import pywt
 
     def wave(level: int, shift: int, detail: bool) -> np.ndarray:
         coefficients = [np.zeros(1 << each) for each in (level, *range(level, SIDE.bit_length() - 1))]

@@ -4,6 +4,9 @@ import os
 import tempfile
 from pathlib import Path
 
+lazy import pooch
+lazy from requests import exceptions  # pooch's client
+
 from neuronet.data.files import cause
 from neuronet.errors import DataError
 
@@ -16,8 +19,6 @@ def own_copy(*parts: str) -> Path | None:
 
 def download(name: str, url: str, sha256: str, unpack: bool = False) -> Path:
     """A file of the set `name`, fetched only once. With `unpack`, the folder that a zip or tar file is unpacked in."""
-    import pooch
-
     folder, file = Path(pooch.os_cache("neuronet"), name), url.rpartition("/")[2]
     by_hand = f"or {'unpack' if unpack else 'put'} the file in $NEURONET_DATA/{name}/"
     try:
@@ -31,8 +32,6 @@ def download(name: str, url: str, sha256: str, unpack: bool = False) -> Path:
 
 def _unpacked(archive: Path) -> Path:
     """The folder appears only when it is whole."""
-    import pooch
-
     if not (target := archive.with_name("unpacked")).exists():
         with tempfile.TemporaryDirectory(".partial", ".", archive.parent) as scratch:
             partial = Path(scratch, "unpacked")
@@ -47,8 +46,6 @@ def _unpacked(archive: Path) -> Path:
 
 def _advice(error: OSError, cache: Path) -> str:
     """What went wrong and what to do. The HTTP library's own messages run to several lines of its internals."""
-    from requests import exceptions  # pooch's client
-
     match error:
         case exceptions.HTTPError(response=response) if response is not None:
             return f"the server answered {response.status_code}; try again later"

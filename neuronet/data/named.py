@@ -13,6 +13,7 @@ from neuronet.data.idx import read_idx_pair
 from neuronet.data.images import load_images
 from neuronet.data.record import Dataset, numbered
 from neuronet.data.symbols import make_symbols
+lazy from neuronet.data.face_examples import backgrounds, face_examples
 
 URLS = {
     "mnist": "https://storage.googleapis.com/cvdf-datasets/mnist/",
@@ -53,14 +54,10 @@ def _symbols(part: str) -> Dataset:
 
 
 def _faces(part: str) -> Dataset:
-    from neuronet.data.face_examples import face_examples
-
     return face_examples()
 
 
 def _face_backgrounds(part: str) -> Dataset:
-    from neuronet.data.face_examples import backgrounds
-
     return backgrounds()
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
+lazy import matplotlib
 
 from neuronet.data.clutter import add_clutter
 from neuronet.data.deformations import SIDE, random_maps
@@ -63,8 +64,6 @@ def _checked(names: Sequence[str]) -> list[str]:
 @cache
 def _drawing(name: str) -> np.ndarray:
     """A symbol at FINE times the resolution, averaged over one image pixel, so that any point can be sampled."""
-    import matplotlib
-
     file, character = GLYPHS[name]
     path = Path(matplotlib.get_data_path(), "fonts", "ttf", f"{file}.ttf")
     font = ImageFont.truetype(path, EM, layout_engine=ImageFont.Layout.BASIC)

@@ -37,7 +37,7 @@ class Activity:
         self._now: dict[str, Node] = {}
         self._swept: list[int] | None = None  # the versions of the synapses at the last sweep, while `_now` holds
 
-    def copy(self) -> "Activity":
+    def copy(self) -> Activity:
         other = copy(self)
         other.clamps = dict(self.clamps)
         return other

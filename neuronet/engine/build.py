@@ -53,15 +53,15 @@ class Stage:
     threshold: np.ndarray  # 0-d, or one for each map or module unit
     links: tuple[Link, ...]
     key: int
-    taught: "Stage | None" = None  # what stands in for it during learning, if it has teacher projections
+    taught: Stage | None = None  # what stands in for it during learning, if it has teacher projections
     damage: Damage | None = None
 
     @cached_property
-    def _plain(self) -> "Stage":
+    def _plain(self) -> Stage:
         return replace(self, layer=self.layer.changed(select=None, update=None), damage=None)
 
     @property
-    def plain(self) -> "Stage":
+    def plain(self) -> Stage:
         """What a back end computes of the layer: all of it, or if it has an outcome the threshold alone."""
         return self if self.damage is None and self.layer.update is None else self._plain
 

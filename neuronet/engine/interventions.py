@@ -28,7 +28,7 @@ class Reversible:
 
     undo: Callable[[], None]
 
-    def __enter__(self) -> "Reversible":
+    def __enter__(self) -> Reversible:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -13,9 +13,7 @@ from neuronet.engine.units import Input, Layer, Number
 from neuronet.engine.wiring import Random, Wiring
 from neuronet.errors import SettingError, unknown
 from neuronet.tabular import Table, Tabular
-
-if TYPE_CHECKING:
-    from neuronet.engine.summary import Summary
+lazy from neuronet.engine.summary import Summary, summarize
 
 SCENE = (240, 320)  # the image that a summary counts for, unless it is told another
 
@@ -104,13 +102,13 @@ class Network(Tabular):
             raise SettingError(f"{name} is computed by a function and has no {' or '.join(changes)}")
         self.graph.nodes[name]["layer"] = self[name].changed(**changes)
 
-    def with_threshold(self, name: str, threshold: Number | np.ndarray) -> "Network":
+    def with_threshold(self, name: str, threshold: Number | np.ndarray) -> Network:
         """A copy in which one layer has another threshold."""
         other = self.copy()
         other.change(name, threshold=threshold)
         return other
 
-    def copy(self) -> "Network":
+    def copy(self) -> Network:
         other = Network()
         other.graph = self.graph.copy()
         return other
@@ -125,10 +123,8 @@ class Network(Tabular):
             raise SettingError(f"the loop {' -> '.join([*loop, loop[0]])} needs a delayed projection")
         return list(nx.lexicographical_topological_sort(prompt, key=list(self.graph).index))
 
-    def summary(self, size: tuple[int, int] = SCENE) -> "Summary":
+    def summary(self, size: tuple[int, int] = SCENE) -> Summary:
         """Layers, units, synapses and the packed back end's kernels, on an image of (rows, columns)."""
-        from neuronet.engine.summary import summarize
-
         return summarize(self, size)
 
     def write_graphml(self, path: str | os.PathLike[str]) -> None:

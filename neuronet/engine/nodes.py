@@ -29,7 +29,7 @@ class Trials:
     def __len__(self) -> int:
         return len(self.source)
 
-    def rows_in(self, upstream: "Trials") -> np.ndarray:
+    def rows_in(self, upstream: Trials) -> np.ndarray:
         """For each of these rows, the row of an upstream node that it reads."""
         if upstream.level == SHARED:
             return np.zeros(len(self), np.int64)
@@ -45,7 +45,7 @@ ONCE = Trials(SHARED, np.ones((1, 2), np.int64), np.zeros(1, np.int64))
 
 class Feed(NamedTuple):
     link: Link
-    node: "Node"
+    node: Node
     synapses: Synapses | None
 
 
@@ -64,24 +64,24 @@ class Node:
     depth: int = 0  # of the chain of recipes behind it
     versions: dict[Synapses, int] = field(default_factory=dict)  # of all the synapses upstream
     # Of a layer that is asynchronous, noisy or lesioned; see `outcome`.
-    drive: "Node | None" = None
-    before: "Node | None" = None  # its own activity at the step before
+    drive: Node | None = None
+    before: Node | None = None  # its own activity at the step before
     draws: np.ndarray | None = None  # a random number for each row, new at every step
     restless: bool = False  # some unit was not as its field asks, before the update
 
-    def add(self, link: Link, source: "Node", synapses: Synapses | None) -> None:
+    def add(self, link: Link, source: Node, synapses: Synapses | None) -> None:
         self.feeds += (Feed(link, source, synapses),)
         self.follow(source)
         if synapses is not None:
             self.versions.setdefault(synapses, synapses.version)
 
-    def follow(self, source: "Node") -> None:
+    def follow(self, source: Node) -> None:
         if source.trials.level > self.trials.level:
             self.trials = source.trials
         self.depth = max(self.depth, source.depth + 1)
         self.versions |= source.versions
 
-    def same_recipe(self, other: "Node") -> bool:
+    def same_recipe(self, other: Node) -> bool:
         same_inputs = self.images is other.images and self.feeds == other.feeds and self.versions == other.versions
         if self.drive is not None or other.drive is not None:
             same_past = self.drive is other.drive and self.before is other.before

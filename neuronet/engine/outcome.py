@@ -4,16 +4,12 @@ Both back ends give the node's `drive`, which is what the threshold or a clamp a
 drop out, the selection and the update act, and noise comes last.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from neuronet.engine.chance import lots, unit_lots
 from neuronet.engine.nodes import Node, units_by_row
 from neuronet.engine.updates import Restless
-
-if TYPE_CHECKING:
-    from neuronet.engine.backend import Backend
+lazy from neuronet.engine.backend import Backend
 
 NO_UNITS = np.zeros((0, 4), np.int64)
 
@@ -31,7 +27,7 @@ def _toggled(node: Node, units: np.ndarray, changes: np.ndarray) -> np.ndarray:
     return both[first[counts == 1]]
 
 
-def _wanted(backend: "Backend", node: Node) -> tuple[np.ndarray, np.ndarray]:
+def _wanted(backend: Backend, node: Node) -> tuple[np.ndarray, np.ndarray]:
     """The living units that their fields and the selection would turn on, with those fields."""
     assert node.drive is not None
     units = units_by_row(np.column_stack(backend.with_fields(node.drive)), node.drive.trials, node.trials)
@@ -43,7 +39,7 @@ def _wanted(backend: "Backend", node: Node) -> tuple[np.ndarray, np.ndarray]:
     return units[kept], fields[kept]
 
 
-def _updated(backend: "Backend", node: Node, wanted: np.ndarray, fields: np.ndarray) -> np.ndarray:
+def _updated(backend: Backend, node: Node, wanted: np.ndarray, fields: np.ndarray) -> np.ndarray:
     update, before = node.stage.layer.update, node.before
     assert update is not None
     held = NO_UNITS if before is None else units_by_row(backend.active(before), before.trials, node.trials)
@@ -68,7 +64,7 @@ def noise_in(node: Node) -> np.ndarray:
     return np.concatenate([NO_UNITS, *(np.insert(units, 0, row, axis=1) for row, units in enumerate(each))])
 
 
-def outcome(backend: "Backend", node: Node) -> np.ndarray:
+def outcome(backend: Backend, node: Node) -> np.ndarray:
     """The active units of a node that has a `drive`."""
     drive, damage = node.drive, node.stage.damage
     assert drive is not None

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from copy import copy
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,9 +27,7 @@ from neuronet.engine.why import Moment, Why, checked, explain
 from neuronet.engine.wiring import Random
 from neuronet.errors import SettingError, require_share, require_whole, unknown
 from neuronet.tabular import Table, Tabular, counted
-
-if TYPE_CHECKING:
-    from neuronet.engine.summary import Summary
+lazy from neuronet.engine.summary import Summary
 
 BACKENDS = {"packed": ("neuronet.engine.packed.backend", "Packed"), "literal": ("neuronet.engine.literal", "Literal")}
 
@@ -71,7 +68,7 @@ class Simulator(Tabular):
         """Forget the stimulus, the clamps and earlier steps. What was learned stays, and so do lesions and noise."""
         self._run = Activity(self._run.stages, self.store, self._run.backend)
 
-    def fork(self, *, backend: str | None = None, threads: int | None = None) -> "Simulator":
+    def fork(self, *, backend: str | None = None, threads: int | None = None) -> Simulator:
         """A simulator that goes on from here by itself, in another thread if need be. The two share their synapses.
 
         With another `backend` or number of `threads`, it starts at rest.
@@ -83,7 +80,7 @@ class Simulator(Tabular):
             other.reset()
         return other
 
-    def rewired(self, network: Network) -> "Simulator":
+    def rewired(self, network: Network) -> Simulator:
         """A simulator at rest of another network, which shares the synapses of the projections that both have."""
         other = copy(self)
         other._adopt(network, self._run.backend)
@@ -302,7 +299,7 @@ class Simulator(Tabular):
             checked(index, node, self._run.trials),
         )
 
-    def summary(self, size: tuple[int, int] | None = None) -> "Summary":
+    def summary(self, size: tuple[int, int] | None = None) -> Summary:
         """The network's summary, by default for the first image shown."""
         shown = SCENE if self._run.images is None else self._run.shown.shape(0)
         return self.network.summary(shown if size is None else size)

@@ -87,12 +87,12 @@ class Synapses:
         self.presentations = presentations
         self.changed()
 
-    def copy(self) -> "Synapses":
+    def copy(self) -> Synapses:
         other = copy(self)
         other.take(self)
         return other
 
-    def take(self, other: "Synapses") -> None:
+    def take(self, other: Synapses) -> None:
         """Become like another store of the same projection."""
         with _MOVING:
             if other._tiles is None and other._by_unit is None:  # still as they will be wired

@@ -14,6 +14,7 @@ from neuronet.engine.probes import described
 from neuronet.engine.units import Input, WordFunction
 from neuronet.errors import SettingError
 from neuronet.tabular import Table, Tabular, cell
+lazy from neuronet.engine.literal import efficacies
 
 Index = tuple[int, ...]  # as in a probe: (trial, *layer shape[, row, column])
 _RADIUS = 2  # of the pixels shown, where an input function does not say how far it looks
@@ -41,7 +42,7 @@ class Afferent:
     _node: Node = field(repr=False)
     _moment: Moment = field(repr=False)
 
-    def why(self) -> "Why":
+    def why(self) -> Why:
         """The same question of this unit, at the step when it acted."""
         return explain(self._moment, self._node, self.index)
 
@@ -68,7 +69,7 @@ class Why(Tabular):
     pixels: np.ndarray | None = None  # around a unit of an input layer
     corner: tuple[int, int] | None = None  # the (row, column) of the first of those pixels
 
-    def trace(self) -> list["Why"]:
+    def trace(self) -> list[Why]:
         """A chain of excitatory afferents from this unit back to an input layer; empty if none is found.
 
         Of each projection, the strongest afferent is tried.
@@ -165,8 +166,6 @@ def _outputs(moment: Moment, node: Node, trial: int, units: np.ndarray) -> np.nd
 
 def _active(moment: Moment, node: Node, feed: Feed, trial: int, unit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The active units that reach `unit` through one projection, and their whole efficacies."""
-    from neuronet.engine.literal import efficacies  # scipy.sparse is slow to import, and `detect` has no need of it
-
     row = efficacies(node, feed, _row(moment, node, trial), unit)
     row.eliminate_zeros()
     on = _outputs(moment, feed.node, trial, row.indices) if row.nnz else slice(None)

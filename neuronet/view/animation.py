@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -11,9 +11,7 @@ from PIL import Image
 from neuronet.data.files import FilePath, atomic, check_writable
 from neuronet.errors import SettingError
 from neuronet.view.style import BLUE, OFF, figure, short
-
-if TYPE_CHECKING:
-    from neuronet.view.activity import Activity
+lazy from neuronet.view.activity import Activity
 
 _PANELS = "image", "cue", "M", "Q", "S", "window", "W", "vote"
 _SUMS = 6  # frames in which S lights up
@@ -24,12 +22,12 @@ class Frame(NamedTuple):
     """The first `panels` of the picture, drawn from `seen`, for so many `beats`."""
 
     heading: str
-    seen: "Activity"
+    seen: Activity
     panels: int
     beats: float = 1
 
 
-def frames(seen: "Activity") -> Iterator[Frame]:
+def frames(seen: Activity) -> Iterator[Frame]:
     """The simulator sums Q in one sweep; here its probed maps are added a few at a time."""
     count, last, seen = len(seen.q), seen, replace(seen, detections=[])
     yield Frame(f"Step 1: the cue “{short(seen.cue)}” is clamped in A", seen, 2)
@@ -63,7 +61,7 @@ def _picture(frame: Frame) -> Image.Image:
     return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
 
-def animate(seen: "Activity", path: FilePath, seconds: float = 1.4) -> None:
+def animate(seen: Activity, path: FilePath, seconds: float = 1.4) -> None:
     """Write a GIF that loops, and stays `seconds` on each stage."""
     if not 0.1 <= seconds <= 60:
         raise SettingError(f"seconds must be from 0.1 to 60, not {seconds!r}")

@@ -27,7 +27,7 @@ class Examples:
     zoom: int = 1  # pixels of the images for one of the grid
 
     @classmethod
-    def framed(cls, framing: Framing, images: Images, classes: np.ndarray, unslant: bool = False) -> "Examples":
+    def framed(cls, framing: Framing, images: Images, classes: np.ndarray, unslant: bool = False) -> Examples:
         """Centred crops."""
         stack = framing(images)
         maps = upright(stack) if unslant else np.tile(np.eye(2, 3), (len(stack), 1, 1))

@@ -21,6 +21,7 @@ from neuronet.vision.ink import (
     reduced,
     stroke_width,
 )
+lazy from neuronet.vision.strokes import figure, page
 
 Images = np.ndarray | Sequence[np.ndarray]
 
@@ -69,7 +70,7 @@ class Framing:
             raise DataError("its framing does not fit its grid")
 
     @classmethod
-    def learn(cls, images: Images, side: int = 32, square: bool = False) -> "Framing":
+    def learn(cls, images: Images, side: int = 32, square: bool = False) -> Framing:
         """The framing for these training images. The grid's longer side is `side`; the other follows their shape."""
         if side < 8 or side % 2:
             raise SettingError(f"the side of the grid must be even and at least 8, not {side}")
@@ -124,11 +125,9 @@ class Framing:
         step = max(1, math.isqrt(image.size // 4096))
         median = np.median(sample := image[::step, ::step])
         contrast = abs(self.ink - self.ground)
-        if self.boldness and abs(median - self.ground) > contrast / 4 and mostly_paper(sample):
-            from neuronet.vision.strokes import page
-
-            if (light := page(image, self.boldness, contrast)) is not None:
-                return light if self.ink > self.ground else 255 - light
+        written = self.boldness and abs(median - self.ground) > contrast / 4 and mostly_paper(sample)
+        if written and (light := page(image, self.boldness, contrast)) is not None:
+            return light if self.ink > self.ground else 255 - light
         return 255 - image if (median - self._middle(image[None])[0]) * (self.ink - self.ground) > 0 else image
 
     def _middle(self, stack: np.ndarray) -> np.ndarray:
@@ -175,7 +174,7 @@ class Framing:
         ground = np.float32(self.ground or 0)
         return np.maximum(framed - ground if self.ink > ground else ground - framed, 0)
 
-    def _measured(self, sample: list[np.ndarray]) -> "Framing | None":
+    def _measured(self, sample: list[np.ndarray]) -> Framing | None:
         """This framing with the size and place of the sample's ink on the grid, or None if none is left there."""
         inks = self._ink(np.concatenate([self._fit(self._same_polarity(image[None])[0]) for image in sample]))
         if not len(inks := inks[inks.any((1, 2))]):
@@ -209,12 +208,7 @@ class Framing:
     def _find(self, image: np.ndarray) -> np.ndarray:
         """The figure in a picture of any size, polarity and contrast, drawn like the training figures."""
         ground = self.ground or 0
-        if self.boldness:
-            from neuronet.vision.strokes import figure
-
-            ink = figure(image, self.boldness)
-        else:
-            ink = on_plain_paper(reduced(image)[0])
+        ink = figure(image, self.boldness) if self.boldness else on_plain_paper(reduced(image)[0])
         if not ink.any():
             return np.full(self.grid, ground, np.uint8)
         box = box_of(ink)

@@ -2,6 +2,7 @@
 
 import numpy as np
 from PIL import Image
+lazy from scipy.ndimage import grey_closing
 
 FAINT = 20  # grey levels: a smaller difference is noise, not ink
 STRONG = 0.4  # of the strongest ink
@@ -49,8 +50,6 @@ def on_plain_paper(levels: np.ndarray, faint: float = FAINT) -> np.ndarray:
 
 def on_any_paper(levels: np.ndarray, faint: float = FAINT) -> np.ndarray:
     """The ink of dark strokes, under any light and beside any edge: what a closing fills in."""
-    from scipy.ndimage import grey_closing
-
     reach = max(levels.shape) // 8 + 1
     # The padding carries a shadow or a table on beyond the border, so that no strip of it passes for a stroke.
     paper = grey_closing(np.pad(levels, reach, "edge"), 2 * reach + 1, mode="nearest")[reach:-reach, reach:-reach]

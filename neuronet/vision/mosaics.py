@@ -59,5 +59,5 @@ def pieces(images: Sequence[np.ndarray] | np.ndarray, count: int, side: int, ran
     for number, share in enumerate(np.bincount(random.integers(len(images), size=count))):
         if share:
             image = np.pad(images[number], [(0, max(side - size, 0)) for size in images[number].shape], "symmetric")
-            cut.append(_crops(image, (side, side), share, random))
+            cut.append(_crops(image, (side, side), int(share), random))
     return random.permutation(np.concatenate(cut))

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from matplotlib.axes import Axes
 
 from neuronet.errors import SettingError
 from neuronet.tabular import MOST_ROWS, Table, Tabular, counted, left_out
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+lazy from neuronet.view.classes import plot_confusion
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,8 +30,6 @@ class Predictions(Tabular):
             raise SettingError(f"there are {len(self.labels)} predictions but {len(truth)} true labels")
         return float(np.mean(self.labels == np.asarray(truth).astype(str)))
 
-    def plot(self, truth: Sequence[object] | np.ndarray, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, truth: Sequence[object] | np.ndarray, ax: Axes | None = None) -> Axes:
         """The confusion matrix."""
-        from neuronet.view.classes import plot_confusion
-
         return plot_confusion(truth, self.labels, ax)

@@ -4,17 +4,16 @@ import math
 import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from matplotlib.axes import Axes
 
 from neuronet.data.record import UNNAMED
 from neuronet.errors import DataError, SettingError, require_whole, unknown
 from neuronet.vision.detections import Detection
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+lazy from neuronet.view.scores import plot_precision_recall, plot_roc
 
 _BOX_REACH, _BOX_FACTOR = 0.25, 1.67
 _FACE_REACH, _FACE_FACTOR = 0.6, 1 / 0.6
@@ -46,7 +45,7 @@ class Truth:
     def __len__(self) -> int:
         return len(self.places)
 
-    def only(self, classes: Collection[str]) -> "Truth":
+    def only(self, classes: Collection[str]) -> Truth:
         """Without the objects that are labelled as something else."""
         if self.labels is None:
             return self
@@ -132,10 +131,8 @@ class Scores:
     def __repr__(self) -> str:
         return f"<Scores on {self.objects} objects: average precision {self.average_precision:.3f}>"
 
-    def plot(self, ax: "Axes | None" = None, *, curve: str = "precision", name: str = "detector") -> "Axes":
+    def plot(self, ax: Axes | None = None, *, curve: str = "precision", name: str = "detector") -> Axes:
         """The "precision" against recall, or the "roc": recall against false detections."""
-        from neuronet.view.scores import plot_precision_recall, plot_roc
-
         if curve not in ("precision", "roc"):
             raise unknown("curve", curve, ("precision", "roc"))
         return plot_roc({name: self}, ax) if curve == "roc" else plot_precision_recall({name: self}, ax)

@@ -32,7 +32,7 @@ class Marks(NamedTuple):
     boxes: np.ndarray  # (marks, 2, 2), each as `box_of` gives it
 
     @classmethod
-    def of(cls, ink: np.ndarray) -> "Marks":
+    def of(cls, ink: np.ndarray) -> Marks:
         strong = ink >= STRONG * ink.max()
         numbers = ndimage.label(strong, np.ones((3, 3)))[0]
         boxes = [[(y.start, x.start), (y.stop, x.stop)] for y, x in ndimage.find_objects(numbers)]

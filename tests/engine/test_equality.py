@@ -320,7 +320,7 @@ def test_learning_agrees_whatever_the_batches(seed, threads):
     packed, literal = both(network, threads)
     for simulator, cuts in ((packed, [0, 1, 8, 12]), (literal, [0, 12])):
         simulator.lesion("in", "out", share=0.3 * (seed % 4 == 0))
-        for batch in map(slice, cuts, cuts[1:]):
+        for batch in map(slice, cuts, cuts[1:], strict=False):
             simulator.clamp("in", pre[batch])
             simulator.clamp("out", post[batch])
             simulator.learn("in", "out", rate=rate, reverse=reverse)

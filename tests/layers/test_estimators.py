@@ -36,7 +36,7 @@ def test_partial_fit_does_not_depend_on_the_batches(symbols):
     states = []
     for cuts in ([0, 160], [0, 1, 70, 160]):
         estimator = NetworkClassifier(settings=QUICK)
-        for batch in map(slice, cuts, cuts[1:]):
+        for batch in map(slice, cuts, cuts[1:], strict=False):
             estimator.partial_fit(images[batch], labels[batch], classes=labels)
         states.append(estimator.model_.simulator().synapses("W", "A")[...])
     np.testing.assert_array_equal(*states)

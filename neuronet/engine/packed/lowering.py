@@ -61,7 +61,7 @@ class Lowering:
         self._sources: list[tuple[int, int]] = []
         self._sums: list[tuple[int, int, int]] = []
 
-    def again(self) -> "Lowering":
+    def again(self) -> Lowering:
         """An empty circuit under the same priming."""
         return Lowering(self.upstream, self._words)
 

@@ -4,11 +4,13 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from neuronet.engine.backend import Backend
 from neuronet.engine.build import Link
 from neuronet.engine.nodes import Feed, Node
 from neuronet.engine.wiring import Aligned, Groups
+lazy from neuronet.engine.literal import efficacies
 
 _MATRICES: WeakKeyDictionary[Link, dict[Any, Any]] = WeakKeyDictionary()
 
@@ -22,8 +24,6 @@ def active_taps(node: Node, feed: Feed, counts: np.ndarray) -> np.ndarray:
         return counts if pre.size in (1, post.size) else counts.repeat(post.size // pre.size, axis=1)
     known = _MATRICES.setdefault(feed.link, {})
     if None not in known:
-        from scipy.sparse import csr_array  # slow to import, and chapter 11 has no need of it
-
         read = [np.asarray(wiring.taps(index, pre, post)[0], np.int64) for index in range(post.size)]
         starts = np.cumsum([0, *map(len, read)])
         known[None] = csr_array((np.ones(starts[-1], np.int64), np.concatenate(read), starts), (post.size, pre.size))
@@ -32,8 +32,6 @@ def active_taps(node: Node, feed: Feed, counts: np.ndarray) -> np.ndarray:
 
 def at_centre(backend: Backend, node: Node, feed: Feed, rows: np.ndarray) -> np.ndarray:
     """The field, as (rows, units), that maps give a module which reads them around the image's centre."""
-    from neuronet.engine.literal import efficacies
-
     known, sources = _MATRICES.setdefault(feed.link, {}), node.trials.rows_in(feed.node.trials)
     fields = np.zeros((len(rows), node.stage.layer.size), np.int64)
     for field, row in zip(fields, rows.tolist(), strict=True):

@@ -21,7 +21,7 @@ class Ragged(NamedTuple):
     starts: np.ndarray
 
     @classmethod
-    def of_pairs(cls, lists: Sequence[np.ndarray | Sequence[tuple[int, int]]]) -> "Ragged":
+    def of_pairs(cls, lists: Sequence[np.ndarray | Sequence[tuple[int, int]]]) -> Ragged:
         pairs = [np.asarray(each, np.int64).reshape(-1, 2) for each in lists]
         return cls(np.concatenate([np.empty((0, 2), np.int64), *pairs]), np.cumsum([0, *map(len, pairs)]))
 

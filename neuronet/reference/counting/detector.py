@@ -18,6 +18,7 @@ from neuronet.vision.detections import Detection, cluster
 from neuronet.vision.framing import Framing
 from neuronet.vision.search import Scales, Scan, answer, checked_threshold, crop_box, records, reference_triangle
 from neuronet.vision.sparse import SparseModel
+lazy from neuronet.reference.counting.storage import save
 
 
 class Lender(Protocol):
@@ -46,7 +47,7 @@ class CountingDetector:
         self.anchors = anchors  # the three reference points (x, y) on the grid, if the training data had any
 
     @classmethod
-    def borrowed(cls, model: Lender, cues: Sequence[str] | None = None) -> "CountingDetector":
+    def borrowed(cls, model: Lender, cues: Sequence[str] | None = None) -> CountingDetector:
         """Another detector's sparse models: step I without feature clustering, then step II with the same features."""
         sparse = {label: model.sparse_model(label) for label in cues or model.cues}
         # Where B_i is smallest, it shows how far a feature may stray apart from the pose.
@@ -69,7 +70,7 @@ class CountingDetector:
         """The names of the object models: there is one for each class."""
         return self.labels
 
-    def searching(self, **changes: object) -> "CountingDetector":
+    def searching(self, **changes: object) -> CountingDetector:
         """The same models with other scales, polarities, threshold or clustering."""
         for name in changes.keys() - set(SEARCH):
             raise unknown("setting of a search", name, SEARCH)
@@ -78,8 +79,6 @@ class CountingDetector:
         return twin
 
     def save(self, path: FilePath) -> None:
-        from neuronet.reference.counting.storage import save
-
         save(self, path)
 
     def model(self, label: object = None) -> ObjectModel:

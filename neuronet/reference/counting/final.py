@@ -7,10 +7,12 @@ estimator in the style of scikit-learn serves too, but only trees can be saved w
 from typing import Any
 
 import numpy as np
+lazy from sklearn.base import clone
 
 from neuronet.compiled import spans
 from neuronet.errors import SettingError
 from neuronet.reference.trees import Forest, Growth, grow_forest
+lazy from neuronet.reference.trees.estimators import BinaryTreesClassifier
 
 GROWTH = Growth(trees=200, queries=256, second=30, boost=1)
 _AT_ONCE = 1024
@@ -29,10 +31,6 @@ def fitted(estimator: Any, true: np.ndarray, false: np.ndarray) -> Any:
     registered, is_object = np.concatenate([true, false]), np.repeat([1, 0], [len(true), len(false)])
     if estimator is None:
         return grow_forest(registered, is_object, GROWTH)
-
-    from sklearn.base import clone
-
-    from neuronet.reference.trees.estimators import BinaryTreesClassifier
 
     copy = clone(estimator, safe=False)
     if type(copy) is BinaryTreesClassifier:  # its forest is all that is needed, and can be saved

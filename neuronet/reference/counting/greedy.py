@@ -33,7 +33,7 @@ class Instances(NamedTuple):
         by_image = np.bitwise_or.reduceat(self.around, firsts, axis=0)
         return np.unpackbits(by_image[..., None], axis=2, bitorder="little").sum(axis=0) / self.images
 
-    def having(self, edge: int, region: int) -> "Instances":
+    def having(self, edge: int, region: int) -> Instances:
         kept = (self.around[:, region] >> edge & 1) > 0
         return Instances(self.images, self.owners[kept], self.around[kept])
 

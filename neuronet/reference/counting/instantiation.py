@@ -1,17 +1,18 @@
 """The full instantiation of a detection (section 8.2), and its registration to the reference grid (section 8.4)."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
+lazy from matplotlib.axes import Axes
+lazy from scipy.interpolate import RBFInterpolator
+lazy from scipy.ndimage import map_coordinates
 
 from neuronet.data.images import ImageSource, load_image
 from neuronet.errors import DataError, SettingError, unknown
 from neuronet.vision.detections import Detection
 from neuronet.vision.pyramid import pyramid
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+lazy from neuronet.view.counting import plot_instantiation
 
 
 def mapped(maps: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -30,10 +31,8 @@ class Instantiation:
     points: np.ndarray  # theta_i, in the image
     found: np.ndarray  # False where the point is extrapolated, as a z_i
 
-    def plot(self, image: ImageSource, ax: "Axes | None" = None, *, numbered: bool = False) -> "Axes":
+    def plot(self, image: ImageSource, ax: Axes | None = None, *, numbered: bool = False) -> Axes:
         """A close-up of the image, with the points that were found and those that were extrapolated."""
-        from neuronet.view.counting import plot_instantiation
-
         ax = plot_instantiation(image, self, ax, numbered)
         ax.legend(loc="lower left", fontsize=8)
         return ax
@@ -52,8 +51,6 @@ class Instantiation:
         points = np.asarray(points, np.float64)
         if method == "affine":
             return mapped(self.pose, points)
-        from scipy.interpolate import RBFInterpolator
-
         # Edges of several types can share a point of the grid.
         knots, which = np.unique(self.model_points[self.found], axis=0, return_inverse=True)
         if len(knots) < 3 or np.linalg.matrix_rank(knots - knots[0]) < 2:
@@ -68,8 +65,6 @@ class Instantiation:
         self, image: ImageSource, method: Literal["affine", "spline"] = "affine", smoothing: float = 0.01
     ) -> np.ndarray:
         """The region of interest on the reference grid, as uint8 (equation 8.2)."""
-        from scipy.ndimage import map_coordinates
-
         image = load_image(image)
         sources = self.into_image(np.indices(self.grid).reshape(2, -1).T, method, smoothing)
         # Shrink first, since sampling alone would alias.

@@ -36,11 +36,11 @@ class Hits:
     def __len__(self) -> int:
         return len(self.places)
 
-    def __getitem__(self, which: np.ndarray | slice) -> "Hits":
+    def __getitem__(self, which: np.ndarray | slice) -> Hits:
         return Hits(*(getattr(self, field.name)[which] for field in fields(self)))
 
     @classmethod
-    def joined(cls, many: Sequence["Hits"]) -> "Hits":
+    def joined(cls, many: Sequence[Hits]) -> Hits:
         return cls(*(np.concatenate([getattr(each, field.name) for each in many]) for field in fields(cls)))
 
     @property

@@ -76,7 +76,7 @@ def prepared(
     if not len(crops):
         raise DataError("too few examples: there are no images to learn from")
     names, classes = crops.classes(unnamed=True)
-    if (fewest := max(np.bincount(classes).min(), settings.examples)) < _FEWEST_VIEWS:
+    if (fewest := max(int(np.bincount(classes).min()), settings.examples)) < _FEWEST_VIEWS:
         raise DataError(
             f"too few examples: a class has {fewest} with its perturbed copies, and needs {_FEWEST_VIEWS}; "
             "give more, or raise the setting examples"

@@ -63,7 +63,7 @@ class Views:
     @classmethod
     def of(
         cls, examples: Examples, which: np.ndarray, wanted: int, settings: Settings, random: np.random.Generator
-    ) -> "Views":
+    ) -> Views:
         """The chosen examples as they are, then perturbed copies of them until there are as many as `wanted`."""
         margin, copied = _margin(examples.grid), np.resize(random.permutation(which), max(wanted - len(which), 0))
         jitter = Jitter(0.5, settings.pose_rotation, np.log1p(settings.pose_scale), settings.stretch, 0, settings.bend)

@@ -11,7 +11,7 @@ class Arc:
 
     __slots__ = ("children", "end", "evidence", "mass", "open", "parent", "step")
 
-    def __init__(self, parent: "Arc | None", end: complex, step: complex) -> None:
+    def __init__(self, parent: Arc | None, end: complex, step: complex) -> None:
         self.parent, self.end, self.step = parent, end, step
         self.children: list[Arc] = []
         self.evidence: float | None = None  # log r: the likelihood ratio of its test, once that is made

@@ -123,7 +123,7 @@ def _grain(pixels: np.ndarray) -> float:
     """
     rim = np.concatenate([pixels[0], pixels[:, -1], pixels[-1, ::-1], pixels[::-1, 0]], dtype=np.float64)
     steps, rim = rim[1:] - rim[:-1], rim - rim.sum() / len(rim)
-    return min(max(2 * (rim @ rim) / (steps @ steps + 4 * len(rim)), 1), _COARSEST_GRAIN)
+    return min(max(float(2 * (rim @ rim) / (steps @ steps + 4 * len(rim))), 1), _COARSEST_GRAIN)
 
 
 def fit_contour(image: ImageSource, template: ArrayLike, pose: Pose | None = None, **settings: object) -> ContourFit:

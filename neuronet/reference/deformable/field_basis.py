@@ -44,14 +44,14 @@ class FieldBasis:
     weights: np.ndarray  # lambda, which grows geometrically with the level (equation 5.6)
 
     @classmethod
-    def of(cls, shape: tuple[int, ...], level: int, order: int, prior: float, rho: float) -> "FieldBasis":
+    def of(cls, shape: tuple[int, ...], level: int, order: int, prior: float, rho: float) -> FieldBasis:
         """2^level wavelets along the longer side, and as many of about their width as the shorter side holds."""
         levels = [max(level - round(np.log2(max(shape) / side)), 0) for side in shape]
         (down, tall), (across, wide) = (_wavelets(side, own, order) for side, own in zip(shape, levels, strict=True))
         tall, wide = (np.append(_PERIOD * max(shape), each[1:]) for each in (tall, wide))
         return cls(down, across, prior * (_UNIT_CELL / np.minimum.outer(tall, wide)) ** rho)
 
-    def every(self, stride: int) -> "FieldBasis":
+    def every(self, stride: int) -> FieldBasis:
         """The same wavelets at fewer pixels."""
         return FieldBasis(self.down[::stride].copy(), self.across[::stride].copy(), self.weights)
 

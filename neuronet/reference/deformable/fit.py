@@ -4,17 +4,16 @@ Points are (x, y), the column and the row, and a pixel's centre has whole coordi
 """
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from matplotlib.axes import Axes
 
 from neuronet.errors import DataError, SettingError
 from neuronet.vision.detections import Detection
 from neuronet.vision.warp import compose
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+lazy from neuronet.view.outlines import plot_history, plot_outline
 
 FLAT = "the image is flat around the start"
 _LEAST_INSIDE = 0.25  # of the points of a start
@@ -25,7 +24,7 @@ def as_points(points: ArrayLike, name: str = "template", least: int = 1) -> np.n
     """A new float array (n, 2) of at least `least` finite points. `name` is what errors call it."""
     try:
         array = np.array(points, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise DataError(f"{name}: expected an array of (x, y) points, not {type(points).__name__}") from None
     if array.ndim != 2 or array.shape[1] != 2 or len(array) < least:
         raise DataError(f"{name}: expected {least} or more (x, y) points, of shape (n, 2), not shape {array.shape}")
@@ -43,7 +42,7 @@ class Pose:
     def __post_init__(self) -> None:
         try:
             matrix = np.array(self.matrix, np.float64)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise SettingError(f"pose must be a Pose or a (2, 3) matrix, not {type(self.matrix).__name__}") from None
         if matrix.shape != (2, 3) or not (np.abs(matrix) < _FARTHEST).all():
             raise SettingError(f"pose must be a finite (2, 3) matrix, not {matrix.tolist()}")
@@ -54,7 +53,7 @@ class Pose:
         object.__setattr__(self, "matrix", matrix)
 
     @classmethod
-    def of(cls, pose: "Pose | ArrayLike | None") -> "Pose":
+    def of(cls, pose: Pose | ArrayLike | None) -> Pose:
         """What the `pose` argument of a fit stands for: itself, a matrix, or the identity for None."""
         if isinstance(pose, Detection):
             raise SettingError("a detection needs the template's anchors: use Pose.from_detection(detection, anchors)")
@@ -63,7 +62,7 @@ class Pose:
     @classmethod
     def similarity(
         cls, shift: ArrayLike = (0, 0), scale: float = 1, rotation: float = 0, about: ArrayLike = (0, 0)
-    ) -> "Pose":
+    ) -> Pose:
         """Scale and turn about a point of the template, then shift. Radians turn x towards y: clockwise, as shown."""
         shift, about = as_points([shift, about], "shift and about")  # type: ignore[arg-type]
         cos, sin = scale * np.cos(rotation), scale * np.sin(rotation)
@@ -71,7 +70,7 @@ class Pose:
         return cls(np.column_stack([linear, np.add(about, shift) - linear @ about]))
 
     @classmethod
-    def from_points(cls, template: ArrayLike, image: ArrayLike) -> "Pose":
+    def from_points(cls, template: ArrayLike, image: ArrayLike) -> Pose:
         """One pair of points gives a shift, two a similarity, and more the affine map of least squares."""
         source, target = as_points(template, "template points"), as_points(image, "image points")
         if len(source) != len(target):
@@ -86,7 +85,7 @@ class Pose:
         return cls(solution.T)
 
     @classmethod
-    def from_detection(cls, detection: Detection, anchors: ArrayLike) -> "Pose":
+    def from_detection(cls, detection: Detection, anchors: ArrayLike) -> Pose:
         """`anchors` are where the detector's three reference points lie in the template."""
         return cls.from_points(anchors, detection.anchors)
 
@@ -94,12 +93,12 @@ class Pose:
         """Points (..., 2) of the template, in the image."""
         return np.asarray(points, np.float64) @ self.matrix[:, :2].T + self.matrix[:, 2]
 
-    def __matmul__(self, inner: "Pose") -> "Pose":
+    def __matmul__(self, inner: Pose) -> Pose:
         """`inner`, and then this."""
         return Pose(compose(self.matrix, inner.matrix))
 
     @property
-    def inverse(self) -> "Pose":
+    def inverse(self) -> Pose:
         return Pose(np.linalg.inv(np.vstack([self.matrix, (0, 0, 1)]))[:2])
 
     @property
@@ -158,10 +157,8 @@ class Fit:
             "history": self.history.tolist(),
         }
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The fit on its image. A model with nothing to draw there shows the history of its cost."""
-        from neuronet.view.outlines import plot_history
-
         return plot_history(self.history, ax)
 
 
@@ -186,9 +183,7 @@ class PointFit(Fit):
     def as_json(self) -> dict[str, Any]:
         return {**super().as_json(), "points": self.points.tolist()}
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The start and the fit, on the part of the image around them."""
-        from neuronet.view.outlines import plot_outline
-
         title = f"{self.model}: cost {self.cost:.4g}" if self.converged else f"{self.model}: {self.reason}"
         return plot_outline(self.image, self.start, self.points, self.lines, title, ax)

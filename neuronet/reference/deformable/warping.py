@@ -6,19 +6,18 @@ The data stay fixed on the template's grid, and the template is read at x + U(x)
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import inf
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import map_coordinates
 from scipy.optimize import minimize
+lazy from matplotlib.axes import Axes
 
 from neuronet.reference.deformable.field_basis import FieldBasis, finest_level
 from neuronet.reference.deformable.fit import FLAT, Fit, Pose, as_points
 from neuronet.settings import require_within
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+lazy from neuronet.view.fields import plot_field
 
 UNMOVED: dict[str, Any] = {"converged": False, "reason": FLAT}
 _HALVINGS = 8
@@ -164,10 +163,8 @@ class WarpFit(Fit):
     def as_json(self) -> dict[str, Any]:
         return {**super().as_json(), "correlation": self.correlation, "mesh": self.mesh.tolist()}
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The displacement field on the image: an arrow from where each point started to where it lies now."""
-        from neuronet.view.fields import plot_field
-
         title = f"{self.model}: cost {self.cost:.4g}" if self.converged else f"{self.model}: {self.reason}"
         rows, columns = self.displacement.shape[:2]
         spacing = max(rows, columns) / 16

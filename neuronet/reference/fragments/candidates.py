@@ -20,7 +20,7 @@ class Sample:
     def __init__(self, images: np.ndarray, truth: np.ndarray, softening: float) -> None:
         self.images, self.truth, self.softening = np.require(images, np.uint8, ("C", "W")), truth, softening
 
-    def __getitem__(self, which: np.ndarray) -> "Sample":
+    def __getitem__(self, which: np.ndarray) -> Sample:
         return Sample(self.images[which], self.truth[which], self.softening)
 
     @cached_property
@@ -31,7 +31,7 @@ class Sample:
     def mixed(self) -> bool:
         return bool(self.truth.any() and not self.truth.all())
 
-    def some(self, most: int, random: np.random.Generator) -> "Sample":
+    def some(self, most: int, random: np.random.Generator) -> Sample:
         """At most so many of each class."""
         sides = [np.flatnonzero(self.truth == side) for side in (True, False)]
         if max(map(len, sides)) <= most:
@@ -49,7 +49,7 @@ class Candidates(NamedTuple):
     cuts: np.ndarray
     boxes: np.ndarray
 
-    def only(self, which: np.ndarray) -> "Candidates":
+    def only(self, which: np.ndarray) -> Candidates:
         return Candidates(self.sources, self.cuts[which], self.boxes[which])
 
     def patch(self, number: int) -> np.ndarray:

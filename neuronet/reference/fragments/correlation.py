@@ -21,7 +21,7 @@ class Box(NamedTuple):
     rows: int = 1
     columns: int = 1
 
-    def plus(self, other: "Box") -> "Box":
+    def plus(self, other: Box) -> Box:
         """Every sum of a place in each."""
         rows, columns = self.rows + other.rows - 1, self.columns + other.columns - 1
         return Box(self.top + other.top, self.left + other.left, rows, columns)

@@ -23,7 +23,7 @@ class FragmentsClassifier(ClassifierMixin, BaseEstimator):
     def __init__(self, preset: str = "tuned", settings: Mapping[str, object] | None = None, seed: int = 0) -> None:
         self.preset, self.settings, self.seed = preset, settings, seed
 
-    def fit(self, X: Any, y: Any) -> "FragmentsClassifier":
+    def fit(self, X: Any, y: Any) -> FragmentsClassifier:
         settings, images = preset(self.preset, self.settings), dataset(load_images(X, "X"), np.asarray(y)).images
         check_classification_targets(y)
         known, classes = np.unique(y, return_inverse=True)

@@ -19,9 +19,9 @@ class Fragment:
     information: float = 0.0  # between the class and that correlation reaching the threshold within the ROI
     weight: float = 1.0  # in the parent's sum
     bias: float = 0.0
-    parts: tuple["Fragment", ...] = ()
+    parts: tuple[Fragment, ...] = ()
 
-    def family(self) -> list["Fragment"]:
+    def family(self) -> list[Fragment]:
         """This fragment and all below it, level by level, so that the parts of each stand together."""
         family = [self]
         for fragment in family:

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import prod
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 from scipy.special import expit, softmax
+lazy import networkx as nx
+lazy from matplotlib.axes import Axes
 
 from neuronet.compiled import all_cores, in_threads, spans
 from neuronet.data.files import FilePath
@@ -22,9 +24,8 @@ from neuronet.vision.detections import Detection
 from neuronet.vision.framing import Framing, Images
 from neuronet.vision.predictions import Predictions
 from neuronet.vision.search import Scan, answer, checked_threshold, crop_box
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+lazy from neuronet.reference.fragments.storage import save
+lazy from neuronet.view.fragments import plot_hierarchy
 
 Path = tuple[int, ...]
 
@@ -112,7 +113,7 @@ class FragmentModel:
         chances = self.probabilities(images)
         return Predictions(np.array(self.labels)[chances.argmax(axis=1)], chances.max(axis=1))
 
-    def searching(self, **changes: object) -> "FragmentModel":
+    def searching(self, **changes: object) -> FragmentModel:
         """The same hierarchies with other scales, threshold or clustering."""
         for name in changes.keys() - set(SEARCH):
             raise unknown("setting of a search", name, SEARCH)
@@ -180,8 +181,6 @@ class FragmentModel:
 
         A node has its `patch`, `roi`, `threshold`, `information` and `bias`; an edge has its `weight`.
         """
-        import networkx as nx
-
         root = self.root(label)
         graph = nx.DiGraph(label=self.objects[0] if label is None else str(label))
         for fragment, path in _paths(root).items():
@@ -191,13 +190,9 @@ class FragmentModel:
                 graph.add_edge(path[:-1], path, weight=fragment.weight)
         return graph
 
-    def plot(self, label: object = None, ax: "Axes | None" = None, most: int = 6) -> "Axes":
+    def plot(self, label: object = None, ax: Axes | None = None, most: int = 6) -> Axes:
         """The first `most` fragments of a hierarchy and all their parts, drawn with their patches."""
-        from neuronet.view.fragments import plot_hierarchy
-
         return plot_hierarchy(self.tree(label), ax, most)
 
     def save(self, path: FilePath) -> None:
-        from neuronet.reference.fragments.storage import save
-
         save(self, path)

@@ -55,7 +55,7 @@ class HmaxClassifier(TransformerMixin, _ImageSvm):
     ) -> None:
         self.preset, self.settings, self.seed, self.threads = preset, settings, seed, threads
 
-    def fit(self, X: Any, y: Any) -> "HmaxClassifier":
+    def fit(self, X: Any, y: Any) -> HmaxClassifier:
         settings, (images, labels) = preset(self.preset, self.settings), self._examples(X, y)
         if self.threads is not None:
             require_whole("threads", self.threads, 1)
@@ -85,7 +85,7 @@ class PixelSVMClassifier(_ImageSvm):
         small = [Image.fromarray(image).resize(size, Image.Resampling.BILINEAR) for image in images]
         return np.array(small, np.float32).reshape(len(images), -1)
 
-    def fit(self, X: Any, y: Any) -> "PixelSVMClassifier":
+    def fit(self, X: Any, y: Any) -> PixelSVMClassifier:
         require_whole("pixels", self.pixels, 1)
         own = preset("tuned", {"kernel": self.kernel, "gamma": self.gamma, "penalty": self.penalty})
         images, labels = self._examples(X, y)

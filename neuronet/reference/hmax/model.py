@@ -1,9 +1,10 @@
 """HMAX with its prototypes and its SVM. Each stage is a method."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib.figure import Figure
 
 from neuronet.data.files import FilePath
 from neuronet.data.images import ImageSource, Sources, load_image, one_or_many
@@ -15,9 +16,8 @@ from neuronet.reference.hmax.settings import Settings
 from neuronet.reference.hmax.svm import Svm
 from neuronet.tabular import counted
 from neuronet.vision.predictions import Predictions
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from neuronet.reference.hmax.storage import save
+lazy from neuronet.view.hmax import plot_stages
 
 
 def tuned(distances: np.ndarray, widths: np.ndarray) -> np.ndarray:
@@ -77,16 +77,12 @@ class HmaxModel:
         margins = self.margins(images)
         return Predictions(np.array(self.labels)[margins.argmax(axis=1)], (1 + np.tanh(margins.max(axis=1))) / 2)
 
-    def plot(self, image: ImageSource, band: int = 0, prototype: int | None = None) -> "Figure":
+    def plot(self, image: ImageSource, band: int = 0, prototype: int | None = None) -> Figure:
         """Every stage for one image: S1 and C1 in one band, S2 for one prototype, and C2."""
-        from neuronet.view.hmax import plot_stages
-
         return plot_stages(self, image, band, prototype)
 
     def detect(self, image: ImageSource, threshold: float | None = None, target: object = None) -> Any:
         raise SettingError("this model is a classifier, with no object models; make one with `train detector`")
 
     def save(self, path: FilePath) -> None:
-        from neuronet.reference.hmax.storage import save
-
         save(self, path)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.linalg import eigh
+lazy from sklearn.svm import SVC
 
 from neuronet.compiled import spans
 from neuronet.errors import DataError
@@ -60,12 +62,9 @@ def _scaled(inputs: np.ndarray, mean: np.ndarray, scaling: np.ndarray) -> np.nda
 
 def fit_svm(inputs: np.ndarray, classes: np.ndarray, gamma: float, penalty: float, components: int | None) -> Svm:
     """Each input gets the same variance, and the variances add up to 1. A `gamma` of 0 is the linear kernel."""
-    from scipy.linalg import eigh
-    from sklearn.svm import SVC
-
     mean, deviation = inputs.mean(axis=0, dtype=float), inputs.std(axis=0, dtype=float)
     varies = deviation > 1e-6
-    scaling = varies / np.where(varies, deviation, 1) / max(varies.sum(), 1) ** 0.5
+    scaling = varies / np.where(varies, deviation, 1) / max(int(varies.sum()), 1) ** 0.5
     if components is not None and components < min(inputs.shape):
         # The SVM's time is in proportion to the number of its inputs, and those of C2 are much alike.
         points = _scaled(inputs, mean, scaling)

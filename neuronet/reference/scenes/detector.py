@@ -16,6 +16,7 @@ from neuronet.reference.scenes.windows import SIZE, Levels, boxes_at, maps_of
 from neuronet.vision.detections import Detection, cluster
 from neuronet.vision.search import Scales, Scan, answer, checked_threshold, crop_box, records, reference_triangle
 from neuronet.vision.sparse import SparseModel
+lazy from neuronet.reference.scenes.storage import save
 
 
 class SceneDetector:
@@ -50,15 +51,13 @@ class SceneDetector:
         """The image at all the scales that `detect` searches."""
         return self.clusters.scan(image)
 
-    def searching(self, **changes: object) -> "SceneDetector":
+    def searching(self, **changes: object) -> SceneDetector:
         """The same models and trees with other scales, polarities, threshold or clustering of detections."""
         twin = SceneDetector(self.scene_settings, self.labels, self.clusters.searching(**changes), self.namer)
         twin.templates = self.templates
         return twin
 
     def save(self, path: FilePath) -> None:
-        from neuronet.reference.scenes.storage import save
-
         save(self, path)
 
     def classified(self, image: ImageSource) -> list[Detection]:

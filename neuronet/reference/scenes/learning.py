@@ -42,7 +42,7 @@ class Sample(NamedTuple):
     def distances(self) -> np.ndarray:
         return abs(self.offsets).max(axis=1)
 
-    def only(self, which: np.ndarray) -> "Sample":
+    def only(self, which: np.ndarray) -> Sample:
         return Sample(*(each[which] for each in self))
 
 

@@ -75,7 +75,7 @@ class Namer:
     @classmethod
     def from_arrays(
         cls, arrays: Mapping[str, np.ndarray], settings: Naming, grid: tuple[int, int], classes: int
-    ) -> "Namer":
+    ) -> Namer:
         def part(name: str, count: int, coarse: bool) -> tuple[Sight, Forest]:
             own = {key.removeprefix(f"{name}-"): each for key, each in arrays.items() if key.startswith(f"{name}-")}
             sight = Sight(settings, grid, own["pool"].astype(np.int64, casting="safe"), coarse=coarse)

@@ -16,6 +16,7 @@ from neuronet.reference.scenes.naming import Namer
 from neuronet.reference.scenes.settings import Reading
 from neuronet.vision.detections import Detection
 from neuronet.vision.search import TRIANGLE, answer, checked_threshold, records
+lazy from neuronet.reference.scenes.storage import save
 
 _LONGEST = 1000  # of a fixed length
 _HOPELESS = -0.1  # a slice that gains less gets no second look
@@ -57,8 +58,6 @@ class StringReader:
         return f"<StringReader of {len(self.labels)} classes>"
 
     def save(self, path: FilePath) -> None:
-        from neuronet.reference.scenes.storage import save
-
         save(self, path)
 
     def _classified(self, inked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+lazy from scipy.cluster.vq import kmeans
 
 from neuronet.data.datasets import Data, dataset
 from neuronet.data.files import FilePath
@@ -46,8 +47,6 @@ def _copies(
 
 def _shapes(scenes: Iterator[Known], count: int, random: np.random.Generator) -> np.ndarray:
     """A few shapes of slice, of which one is near to most symbols: the centres of k-means."""
-    from scipy.cluster.vq import kmeans
-
     surveyed = (next(scenes) for _ in range(_SURVEYED))
     shapes = np.concatenate([lines.shapes_of(each.poses, each.image.shape[0]) for each in surveyed])
     weights = np.array([2, 1, 1])  # a window's row matters about twice as much as the log of its size

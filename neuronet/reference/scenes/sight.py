@@ -45,7 +45,7 @@ class Sight:
             raise DataError("its predictors do not fit its grid")
         self._predictors = Absolute(family, features, self.window, self.pool)
 
-    def with_pool(self, stack: np.ndarray, size: int, random: np.random.Generator) -> "Sight":
+    def with_pool(self, stack: np.ndarray, size: int, random: np.random.Generator) -> Sight:
         """With at most `size` random predictors, of those that vary among some windows."""
         survey = Sight(*self._made_of, random.permutation(self._count)[: 4 * size], coarse=self._coarse)
         varied = survey.pool[abs(survey._predictors.frequencies(survey.rows(stack)) - 0.5) < 0.5 - _RARE]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from neuronet.errors import DataError
 from neuronet.reference.trees.forest import Forest
@@ -20,8 +21,6 @@ class Diagnosis:
 
 def diagnose(forest: Forest, leaves: np.ndarray, classes: np.ndarray) -> Diagnosis:
     """From the leaves (data points, trees) that labelled data reach. The trees are averaged, as in equation 9.4."""
-    from scipy.sparse import csr_array
-
     classes, (count, trees) = np.asarray(classes), leaves.shape
     if classes.shape != (count,) or not np.isin(classes, np.arange(forest.class_count)).all():
         raise DataError(f"classes must be {count} numbers below {forest.class_count}, one for each row of leaves")

@@ -72,7 +72,7 @@ class BinaryTreesClassifier(_Trees):
             return np.concatenate([self._rows(X[slice(*span)].toarray()) for span in spans(X.shape[0], 1024)])
         return X if self.packed else pack(X)
 
-    def fit(self, X: Any, y: Any) -> "BinaryTreesClassifier":
+    def fit(self, X: Any, y: Any) -> BinaryTreesClassifier:
         growth = changed(Growth(), {field.name: getattr(self, field.name) for field in fields(Growth)})
         X, y = validate_data(self, X, y, accept_sparse="csr")
         rows, features = self._rows(X), None if self.packed else X.shape[1]
@@ -104,7 +104,7 @@ class TreesClassifier(_Trees):
         self.arrangements, self.preset, self.settings = arrangements, preset, settings
         self.seed, self.threads = seed, threads
 
-    def fit(self, X: Any, y: Any) -> "TreesClassifier":
+    def fit(self, X: Any, y: Any) -> TreesClassifier:
         settings = preset(self.preset, {"arrangements": self.arrangements, **(self.settings or {})})
         images, labels = load_images(X, "X"), np.asarray(y)
         if labels.shape != (len(images),):

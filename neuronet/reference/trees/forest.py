@@ -117,7 +117,7 @@ class Forest:
         return steps[::-1]
 
     @classmethod
-    def joined(cls, forests: Sequence["Forest"]) -> "Forest":
+    def joined(cls, forests: Sequence[Forest]) -> Forest:
         """All the trees of forests on the same queries and classes."""
         parts, inner, leaves = [], 0, 0
         for forest in forests:
@@ -135,7 +135,7 @@ class Forest:
     @classmethod
     def from_arrays(
         cls, arrays: Mapping[str, np.ndarray], class_count: int, query_count: int, rule: Aggregate = "average"
-    ) -> "Forest":
+    ) -> Forest:
         """The inverse of `arrays`. It refuses whatever would take a kernel out of bounds, or round in a circle."""
         own = {name: arrays[name].astype(kind, order="C", casting="safe") for name, kind in _KINDS.items()}
         nodes, roots, sizes, classes, shares, errors = own.values()

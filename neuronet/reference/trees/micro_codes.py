@@ -33,7 +33,7 @@ class MicroCodes:
         self.parts = np.arange(1, 2 * len(queries) + 1).repeat(2).reshape(-1, 2)
 
     @classmethod
-    def learn(cls, images: Images, side: int, depth: int) -> "MicroCodes":
+    def learn(cls, images: Images, side: int, depth: int) -> MicroCodes:
         padded = [np.pad(image >= _ON, side) for image in images[:: len(images) // _IMAGES + 1]]
         windows = (sliding_window_view(image, (side, side)).reshape(-1, side**2) for image in padded)
         mixed = np.concatenate([each[each.any(axis=1) & ~each.all(axis=1)] for each in windows])

@@ -19,6 +19,7 @@ from neuronet.reference.trees.settings import Settings
 from neuronet.vision.framing import Framing, Images
 from neuronet.vision.predictions import Predictions
 from neuronet.vision.regions import grid_points
+lazy from neuronet.reference.trees.storage import save
 
 
 def predictors(family: LocalFeatures, settings: Settings, grid: tuple[int, int]) -> int:
@@ -124,6 +125,4 @@ class TreeModel:
         raise SettingError("this model is a classifier, with no object models; make one with `train detector`")
 
     def save(self, path: FilePath) -> None:
-        from neuronet.reference.trees.storage import save
-
         save(self, path)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from PIL import Image
+lazy from scipy.ndimage import gaussian_filter
 
 from neuronet.compiled import spans
 from neuronet.reference.trees.settings import Settings
@@ -72,8 +73,6 @@ def boxed(stack: np.ndarray, side: int) -> np.ndarray:
 
 def nist(stack: np.ndarray, side: int = 32) -> np.ndarray:
     """Light figures, made binary as NIST's are, then blurred, boxed, and made binary again at a quarter."""
-    from scipy.ndimage import gaussian_filter
-
     binary = np.pad(stack >= 128, [(0, 0), (2, 2), (2, 2)]) * np.float32(255)
     blurred = np.rint(gaussian_filter(binary, (0, _BLUR, _BLUR), mode="constant")).astype(np.uint8)
     return (boxed(blurred, side) >= _INK) * np.uint8(255)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy import networkx
 
 from neuronet.compiled import kernel, spans
 from neuronet.errors import DataError
@@ -66,8 +67,6 @@ class Relational:
 
     def arrangement(self, forest: Forest, image: np.ndarray, tree: int, depth: int | None) -> Any:
         """The pending arrangement after `depth` queries, or at the leaf, with one instance, as a networkx graph."""
-        import networkx
-
         rows, lists, leaf = self.rows(image[None]), np.zeros(MOST_VERTICES, np.uint64), np.empty((1, 1), np.int32)
         path = forest.path(self.leaves(forest, rows)[0, tree])[:depth]
         affirmed = [query for query, answer in path if answer]

@@ -42,7 +42,7 @@ class Page:
     html: str
 
     @classmethod
-    def of(cls, title: str, recording: dict[str, Any]) -> "Page":
+    def of(cls, title: str, recording: dict[str, Any]) -> Page:
         title = title.encode(errors="replace").decode()  # a file name need not be valid text
         script, style = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS), _asset("page.css")
         # With no "<" in it, no name can end the element that holds it.

@@ -28,7 +28,7 @@ class Box(NamedTuple):
     columns: int
 
     @classmethod
-    def around(cls, place: Place, shape: Sequence[int], area: int) -> "Box":
+    def around(cls, place: Place, shape: Sequence[int], area: int) -> Box:
         """At most `area` pixels inside `shape`, as nearly centred on `place` as they can be."""
         rows = min(shape[0], max(isqrt(area), area // shape[1], 1))
         columns = min(shape[1], max(area // rows, 1))

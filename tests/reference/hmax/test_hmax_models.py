@@ -153,9 +153,9 @@ def test_the_command_line_trains_saves_and_classifies(train, tmp_path, capsys):
 def test_only_training_and_the_estimators_import_scikit_learn():
     for path in Path(hmax.__file__).parent.glob("*.py"):
         imports = [each for each in ast.parse(path.read_text()).body if isinstance(each, ast.Import | ast.ImportFrom)]
-        assert any(name in ast.unparse(each) for each in imports for name in ("sklearn", "estimators")) == (
-            path.name == "estimators.py"
-        )
+        assert any(
+            name in ast.unparse(each) for each in imports if not each.is_lazy for name in ("sklearn", "estimators")
+        ) == (path.name == "estimators.py")
 
 
 def test_the_stored_model_gives_its_answers():
