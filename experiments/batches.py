@@ -6,11 +6,10 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from neuronet.compiled import all_cores, in_threads, spans
-from neuronet.data.datasets import Data, unread
-from neuronet.data.images import ImageSource, load_image, one_or_many
+from neuronet.data.datasets import Data, as_many, unread
+from neuronet.data.images import ImageSource, load_image
 from neuronet.experiments.methods import load
 from neuronet.limits import memory
 from neuronet.progress import progress
@@ -50,9 +49,8 @@ def over_images[Result](work: Work[Result], data: Data, description: str) -> lis
 def detect(model: Any, data: Data, threshold: float | None = None, target: object = None) -> list[list[Detection]]:
     """`model.detect` for each image of `data`, on all cores. `model` may also be a file or a shipped name."""
     detector = load(model) if isinstance(model, str | PathLike) else model
-    data = one_or_many(data) if isinstance(data, np.ndarray | Image.Image) else data
 
     def found(name: str, image: np.ndarray) -> list[Detection]:
         return [replace(each, file=name) for each in detector.detect(image, threshold, target)]
 
-    return over_images(found, data, "Detecting")
+    return over_images(found, as_many(data), "Detecting")

@@ -6,12 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from neuronet.compiled import spans
-from neuronet.data.datasets import Data, dataset
+from neuronet.data.datasets import Data, as_many, dataset
 from neuronet.data.files import FilePath, atomic
-from neuronet.data.images import one_or_many
 from neuronet.engine import Simulator
 from neuronet.errors import DataError, SettingError, require_whole
 from neuronet.layers.model import Model
@@ -73,8 +71,7 @@ def responses(
         raise SettingError(f"a {type(model).__name__} has no layers; give a network model or a simulator")
     start = model.simulator() if isinstance(model, Model) else model.fork()
     start.network[layer]
-    data = one_or_many(data) if isinstance(data, np.ndarray | Image.Image) else data
-    shown, key = dataset(data, labels), units if isinstance(units, tuple) else (units,)
+    shown, key = dataset(as_many(data), labels), units if isinstance(units, tuple) else (units,)
     images = model.prepared(shown.images) if isinstance(model, Model) else shown.images
     if start.network[layer].retinotopic and len({image.shape for image in images}) > 1:
         raise DataError(f"the images differ in size, so the units of {layer} are not the same for all")

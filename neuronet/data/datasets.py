@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from neuronet.data.archive import read_arrays
 from neuronet.data.files import FilePath, cause, reading
 from neuronet.data.folders import list_folder, read_folder
 from neuronet.data.idx import IMAGES, PARTS, find_idx, read_idx_folder, read_idx_pair
-from neuronet.data.images import SUFFIXES, ImageSource, load_images
+from neuronet.data.images import SUFFIXES, ImageSource, load_images, one_or_many
 from neuronet.data.named import NAMED
 from neuronet.data.record import Dataset, numbered
 from neuronet.errors import DataError, unknown
@@ -47,6 +48,11 @@ def dataset(data: Data, labels: Sequence[object] | np.ndarray | None = None) -> 
     if labels is None and _on_disk(data):
         return load_data(data)  # type: ignore[arg-type]
     return numbered("images", load_images(data), None if labels is None else np.asarray(labels))  # type: ignore[arg-type]
+
+
+def as_many(data: Data) -> Data:
+    """The same data, where a single image in memory has become a stack of one."""
+    return one_or_many(data) if isinstance(data, np.ndarray | Image.Image) else data
 
 
 def _on_disk(data: Data) -> bool:
